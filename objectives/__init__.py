@@ -1,0 +1,1 @@
+"""What counts as success: challenges, rules, networks and their scores."""

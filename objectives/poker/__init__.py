@@ -1,0 +1,1 @@
+"""The UCI Poker Hand challenge."""

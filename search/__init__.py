@@ -1,0 +1,1 @@
+"""How one candidate network is found."""

@@ -1,0 +1,3 @@
+from studies.cli.main import main
+
+main()

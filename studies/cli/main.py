@@ -1,0 +1,26 @@
+"""Gathers the commands, and turns errors that users can fix into one line."""
+
+import importlib
+import pkgutil
+import sys
+
+import typer
+
+from objectives.errors import FewestError
+from studies.cli import commands
+
+app = typer.Typer(
+    help="Find the smallest neural network that meets an accuracy floor.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for module in pkgutil.iter_modules(commands.__path__):
+    app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
+
+
+def main() -> None:
+    try:
+        app(prog_name="fewest")
+    except (FewestError, OSError) as error:
+        sys.exit(f"Error: {error}")
