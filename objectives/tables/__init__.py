@@ -1,0 +1,1 @@
+"""Users' files: reading them as they are kept, and turning them into network inputs."""
