@@ -80,7 +80,7 @@ def read_inputs(path: Path | str, description: dict[str, Any]) -> Inputs:
 
         sheet = read_sheet(Path(path))
         x, y, id_column = hands_in(sheet)
-        notes = []
+        notes = list[str]()
     else:
         from objectives.tables.labels import NO_LABEL, class_numbers
         from objectives.tables.matching import encode_sheet, match_columns

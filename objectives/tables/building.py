@@ -42,6 +42,7 @@ def table_challenge(
         "label": label,
         "file_columns": list(sheet.columns),
         "header": sheet.has_header,
+        "held_out": test_file is None,
     }
     check_size(sheet, encoding)
     rows = Rows(encode(frame, encoding), y, sheet.name)

@@ -9,6 +9,7 @@
 """
 
 import re
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -34,3 +35,11 @@ def encode(frame: pd.DataFrame, encoding: dict[str, Any]) -> np.ndarray:
             values = cells.astype(float).fillna(column["fill"]).to_numpy()
             inputs.append((values - column["offset"]).astype(np.float32))
     return np.ascontiguousarray(np.array(inputs, np.float32).T)
+
+
+def encode_classes(cells: Iterable[object], classes: Sequence[str]) -> np.ndarray:
+    """Each cell's class number, or -1 where it is none of the classes."""
+    numbers = {category_key(name): number for number, name in enumerate(classes)}
+    numbers |= {name: number for number, name in enumerate(classes)}
+    found = [numbers.get(str(cell), numbers.get(category_key(cell), -1)) for cell in cells]
+    return np.array(found, np.int16)

@@ -7,7 +7,7 @@ import numpy as np
 
 from objectives.arrays import Array
 from objectives.tables import limits
-from objectives.tables.encoding import category_key
+from objectives.tables.encoding import category_key, encode_classes
 from objectives.tables.numbers import is_number
 from objectives.tables.sheet import FAULTS_SHOWN, Sheet, listed
 
@@ -35,10 +35,7 @@ def find_classes(sheet: Sheet, label: str) -> tuple[tuple[str, ...], list[str]]:
 
 def class_numbers(sheet: Sheet, label: str, classes: Sequence[str]) -> Array:
     words, codes = sheet.words(label)
-    by_key = {category_key(name): number for number, name in enumerate(classes)}
-    exact = {name: number for number, name in enumerate(classes)}
-    numbers = [exact.get(word, by_key.get(category_key(word), -1)) for word in words]
-    y = np.array(numbers, np.int16)[codes]
+    y = encode_classes(words, classes)[codes]
     if len(unknown := np.flatnonzero(y < 0)):
         cells = {row: sheet.cell(label, row) for row in unknown[:FAULTS_SHOWN]}
         causes = {
