@@ -1,0 +1,77 @@
+"""Optuna's own storage, run inside our transactions.
+
+Optuna's tables and ours then change together or not at all, under one write lock. That rules out
+its races on SQLite and lets its calls ride out a restart. This file alone touches its internals.
+"""
+
+from pathlib import Path
+from typing import Any, cast
+
+import optuna
+from optuna.storages import RDBStorage, _CachedStorage
+from optuna.storages._rdb import models
+from optuna.trial import TrialState
+from sqlalchemy import Connection, MetaData
+from sqlalchemy.orm import scoped_session, sessionmaker
+
+from studies.storage.database import Database
+from studies.storage.schema import FORMAT, formats, metadata
+
+OPTUNA_TABLES: MetaData = models.BaseModel.metadata
+_STATES = {"passed": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "failed": TrialState.FAIL}
+
+
+class Joined(RDBStorage):
+    """Optuna's storage on a transaction that is already open."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.engine = connection.engine
+        sessions = sessionmaker(connection, join_transaction_mode="rollback_only")
+        self.scoped_session = scoped_session(sessions)
+
+    def check_trial_is_updatable(self, trial_id: int, trial_state: TrialState) -> None:
+        """Always: a worker taken for dead may wake, and a later audit may overturn a pass."""
+
+    def conclude(self, trial_id: int, state: str, value: float | None) -> None:
+        values = OPTUNA_TABLES.tables["trial_values"]
+        self.scoped_session().execute(values.delete().filter_by(trial_id=trial_id))
+        self.set_trial_state_values(trial_id, _STATES[state], None if value is None else [value])
+
+
+class _EachCall:
+    """Stands in for Optuna's storage, giving each call a transaction of its own."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def __getattr__(self, method: str) -> Any:
+        reads = method.lstrip("_").startswith("get_")
+        run = self._database.read if reads else self._database.write
+        return lambda *args, **options: run(
+            lambda connection: getattr(Joined(connection), method)(*args, **options)
+        )
+
+
+def optuna_study(database: Database, name: str) -> optuna.Study:
+    """The study as Optuna sees it. It keeps finished trials in memory, so reuse it."""
+    return optuna.Study(name, _CachedStorage(cast(RDBStorage, _EachCall(database))))
+
+
+def begin_trial(study: optuna.Study, trial_id: int) -> optuna.Trial:
+    """What `study.ask` does, for a trial that is already stored."""
+    study._thread_local.cached_all_trials = None
+    study._get_trials(deepcopy=False, use_cache=True)
+    return optuna.Trial(study, trial_id)
+
+
+def create_tables(connection: Connection) -> None:
+    from alembic.migration import MigrationContext
+    from alembic.script import ScriptDirectory
+
+    metadata.create_all(connection)
+    connection.execute(formats.insert().values(version=FORMAT))
+    OPTUNA_TABLES.create_all(connection)
+    version = {"schema_version": models.SCHEMA_VERSION, "library_version": optuna.__version__}
+    connection.execute(OPTUNA_TABLES.tables["version_info"].insert().values(version))
+    migrations = ScriptDirectory(Path(models.__file__).with_name("alembic"))
+    MigrationContext.configure(connection).stamp(migrations, "head")

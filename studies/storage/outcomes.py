@@ -1,0 +1,88 @@
+"""How a trial ends: by its worker, by being reclaimed, or revised after an audit."""
+
+import socket
+from typing import Any
+
+import psutil
+from sqlalchemy import Connection, Row, func, select
+
+from search.objective import penalised
+from studies.leaderboard import MERIT
+from studies.status import SILENT_AFTER_S
+from studies.storage.database import now
+from studies.storage.schema import networks, trials, workers
+from studies.storage.study import Study
+
+
+def update_trial(
+    connection: Connection, study: Study, number: int, state: str | None = None, **values: Any
+) -> str:
+    """Point a trial at its best network, and return its state.
+
+    Once it has ended, in whatever `state`, it has passed if and only if it has a passing network.
+    """
+    key = {"study_id": study.id, "number": number}
+    trial = connection.execute(select(trials).filter_by(**key)).one()
+    own = {"study_id": study.id, "trial": number}
+    best = connection.execute(select(networks).filter_by(**own).order_by(*MERIT).limit(1)).first()
+    first_pass = select(func.min(networks.c.found_after_s)).filter_by(**own, passed=True)
+    state = state or trial.state
+    if state != "running":
+        from studies.storage.bridge import Joined
+
+        value = penalised(best.hidden_neurons, best.errors) if best and best.passed else None
+        if value is not None:
+            state = "passed"
+        elif state == "passed":
+            state, values["reason"] = "pruned", _why_not_passed(best)
+        Joined(connection).conclude(trial.optuna_id, state, value)
+    values |= {"network_id": best and best.id, "first_pass_after_s": first_pass.scalar_subquery()}
+    connection.execute(trials.update().filter_by(**key).values(state=state, **values))
+    return state
+
+
+def retire(study: Study, worker_id: str, state: str, reason: str) -> None:
+    """Forget a worker, ending any trial that it leaves. The trial's networks are kept."""
+    study.database.write(lambda connection: _retire(connection, study, worker_id, state, reason))
+
+
+def reclaim(study: Study) -> None:
+    """Retire every worker that has died unnoticed."""
+
+    def dead(connection: Connection) -> list[str]:
+        time = now(connection)
+        present = connection.execute(select(workers).filter_by(study_id=study.id))
+        return [worker.id for worker in present if _is_dead(worker, time)]
+
+    def retire_dead(connection: Connection) -> None:
+        for worker_id in dead(connection):  # Asked again, now that no heartbeat can intervene.
+            _retire(connection, study, worker_id, "failed", "its worker died")
+
+    if study.database.read(dead):
+        study.database.write(retire_dead)
+
+
+def _retire(connection: Connection, study: Study, worker_id: str, state: str, reason: str) -> None:
+    held = select(trials.c.number).filter_by(
+        study_id=study.id, state="running", worker_id=worker_id
+    )
+    for number in connection.scalars(held).all():
+        update_trial(connection, study, number, state, reason=reason)
+    connection.execute(workers.delete().filter_by(id=worker_id))
+
+
+def _is_dead(worker: Row[Any], time: float) -> bool:
+    """A mistake costs nothing: a worker that proves alive takes its trial back."""
+    if time - worker.heartbeat_at > SILENT_AFTER_S:
+        return True
+    try:
+        here = worker.host == socket.gethostname()
+        return here and psutil.Process(worker.pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.Error as error:
+        return isinstance(error, psutil.NoSuchProcess)
+
+
+def _why_not_passed(best: Row[Any] | None) -> str:
+    if best is not None and best.deck_errors is not None:
+        return f"failed its audit, with {best.deck_errors:,} errors on the whole deck"
+    return "none of its networks passed"

@@ -1,0 +1,84 @@
+"""Choosing a study, and reading what it is about."""
+
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy import select
+
+from objectives.errors import FewestError
+from studies.storage.database import Database
+from studies.storage.location import Place
+from studies.storage.schema import challenges, studies
+
+if TYPE_CHECKING:  # These load NumPy, which the leaderboard is quicker without.
+    from objectives.challenge import Challenge, Track
+    from objectives.rules import Rules
+    from search.events import Problem
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """What never changes about a study. `description` is its challenge's `describe()`."""
+
+    database: Database = field(repr=False)
+    id: int
+    name: str
+    track: "Track"
+    checksum: str = field(repr=False)
+    description: dict[str, Any] = field(repr=False)
+    space: dict[str, Any] = field(repr=False)
+    activations: list[str]
+    sampler: str
+    seed: int
+
+    @property
+    def is_table(self) -> bool:
+        return bool(self.description["folds"])
+
+    @property
+    def notes(self) -> list[str]:
+        """Caveats to show wherever results are shown."""
+        return list(self.description["notes"])
+
+    @property
+    def rules(self) -> "Rules":
+        from objectives.challenge import rules_from
+
+        return rules_from(self.description)
+
+    def challenge(self) -> "Challenge":
+        """Load the rows. Each call reads them afresh."""
+        from objectives.challenge import Challenge
+
+        parts = select(challenges.c.data).filter_by(checksum=self.checksum)
+        rows = self.database.rows(parts.order_by(challenges.c.part))
+        return Challenge.from_bytes(b"".join(row.data for row in rows))
+
+    def problem(self) -> "Problem":
+        from search.events import Problem
+
+        return Problem(self.challenge(), self.track, tuple(self.activations))
+
+
+def list_studies(database: Database) -> list[Study]:
+    """Every study, the most recently searched first."""
+    columns = [studies.c[column.name] for column in fields(Study)[1:]]
+    query = select(*columns).order_by(studies.c.joined_at.desc(), studies.c.id.desc())
+    return [Study(database, *row) for row in database.rows(query)]
+
+
+def choose_study(database: Database, name: str | None = None) -> Study:
+    """The named study, or else the most recently searched."""
+    found = list_studies(database)
+    for study in found:
+        if name in (None, study.name):
+            return study
+    if not found:
+        raise FewestError(f"{database.name} holds no study yet; `fewest search` starts one")
+    names = ", ".join(repr(study.name) for study in found)
+    raise FewestError(f"{database.name} has no study named {name!r}; it has {names}")
+
+
+def open_study(db: Place = None, name: str | None = None, *, write: bool = False) -> Study:
+    """Open a study. After writing, call `study.database.close()`."""
+    return choose_study(Database(db, write=write), name)
