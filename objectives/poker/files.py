@@ -10,16 +10,13 @@ from objectives.challenge import Rows
 from objectives.errors import FewestError
 from objectives.poker.hands import CLASSES, COLUMNS, card_names, classify
 from objectives.tables.opening import File
-from objectives.tables.sheet import FAULTS_SHOWN, Sheet, read_sheet
+from objectives.tables.sheet import FAULTS_SHOWN, Sheet, listed, read_sheet
 
-_TABLE_ADVICE = "For a table of your own, name its class column with --label."
+_LABEL_NAMES = ("class", "hand", "label", "ord", "poker hand", "target", "y")
 
 
 def read_hands(path: File) -> Rows:
-    return labelled_hands(read_sheet(path))
-
-
-def labelled_hands(sheet: Sheet) -> Rows:
+    sheet = read_sheet(path)
     hands, classes, _ = hands_in(sheet)
     if classes is None:
         raise FewestError(f"{sheet.name} has no class column after its ten card columns.")
@@ -57,14 +54,16 @@ def _find_columns(sheet: Sheet) -> tuple[list[str], str | None, str | None]:
     if not ids and len(names) > 10 and _numbers_the_rows(sheet, names[0]):
         ids = names[:1]
     names = [name for name in names if name not in ids]
-    if len(names) not in (10, 11):
-        cause = f"{len(sheet.columns)} fields, where a poker row has ten for its cards and a class"
-        raise sheet.refusal({0: cause}, 1, _TABLE_ADVICE)
-    by_field = {_card_field(name): name for name in names} if sheet.has_header else {}
+    by_field = {_card_field(name): name for name in reversed(names)} if sheet.has_header else {}
     named = set(COLUMNS) <= set(by_field)
     cards = [by_field[field] for field in COLUMNS] if named else names[:10]
-    label = next((name for name in names if name not in cards), None)
-    return cards, label, ids[-1] if ids else None
+    others = [name for name in names if name not in cards]
+    if named and len(others) > 1:
+        others = [name for name in others if name.lower() in _LABEL_NAMES] or others
+    if len(cards) < 10 or len(others) > 1:
+        cause = f"{len(sheet.columns)} fields, where a poker row has ten for its cards and a class"
+        raise sheet.refusal({0: cause}, 1, _table_advice(sheet))
+    return cards, others[0] if others else None, ids[-1] if ids else None
 
 
 def _card_field(name: str) -> str:
@@ -80,7 +79,8 @@ def _numbers_the_rows(sheet: Sheet, name: str) -> bool:
 
 
 def _whole_numbers(sheet: Sheet, name: str, meaning: str, low: int, high: int) -> Array:
-    values = sheet.numbers(name)
+    values, text = sheet.parse(name)
+    values = sheet.checked(name, values, text, _table_advice(sheet) * (2 * len(text) > len(sheet)))
     with np.errstate(invalid="ignore"):
         small = values.astype(np.int8)
     if len(wrong := np.flatnonzero((small != values) | (small < low) | (small > high))):
@@ -88,7 +88,9 @@ def _whole_numbers(sheet: Sheet, name: str, meaning: str, low: int, high: int) -
             row: f"{sheet.cell(name, row)!r} in {name!r} is not a {meaning} ({low} to {high})"
             for row in wrong[:FAULTS_SHOWN]
         }
-        raise sheet.refusal(causes, len(wrong), _TABLE_ADVICE * (2 * len(wrong) > len(sheet)))
+        raise sheet.refusal(
+            causes, len(wrong), _table_advice(sheet) * (2 * len(wrong) > len(sheet))
+        )
     return small
 
 
@@ -102,3 +104,8 @@ def _refuse_repeated_cards(sheet: Sheet, columns: Array) -> None:
             for row, hand in hands.items()
         }
         raise sheet.refusal(causes, len(repeated))
+
+
+def _table_advice(sheet: Sheet) -> str:
+    choices = f"one of {listed(sheet.columns)}" if sheet.has_header else "-1 is the last"
+    return f"For a table of your own, name its class column with --label ({choices})."

@@ -29,14 +29,12 @@ def table_challenge(
 ) -> Challenge:
     sheet = read_sheet(train_file, [label, *ignore])
     label = sheet.choose(label, "--label")
-    unused = {label, *(sheet.choose(name, "--ignore") for name in ignore)}
     classes, class_notes = find_classes(sheet, label)
     y = class_numbers(sheet, label, classes)
     _check_classes(sheet, y, classes, folds)
     held = np.zeros(len(y), bool) if test_file else hold_out(y, keep=folds)
     training = np.flatnonzero(~held)
-    names = [name for name in sheet.columns if name not in unused]
-    inputs, frame, input_notes = fit_inputs(sheet, names, training)
+    inputs, frame, input_notes = fit_inputs(sheet, label, ignore, training)
     encoding = {
         "inputs": inputs,
         "label": label,

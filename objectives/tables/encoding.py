@@ -9,6 +9,7 @@
 """
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -18,7 +19,8 @@ import pandas as pd
 
 def category_key(cell: object) -> str:
     """Letter case, outer spaces and the `.0` of a whole number make no difference."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", str(cell).strip().lower())
+    text = unicodedata.normalize("NFKC", str(cell)).strip().lower()
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", text)
 
 
 def encode(frame: pd.DataFrame, encoding: dict[str, Any]) -> np.ndarray:
@@ -34,7 +36,7 @@ def encode(frame: pd.DataFrame, encoding: dict[str, Any]) -> np.ndarray:
         else:
             values = cells.astype(float).fillna(column["fill"]).to_numpy()
             inputs.append((values - column["offset"]).astype(np.float32))
-    return np.ascontiguousarray(np.array(inputs, np.float32).T)
+    return np.stack(inputs, axis=1, dtype=np.float32)
 
 
 def encode_classes(cells: Iterable[object], classes: Sequence[str]) -> np.ndarray:

@@ -20,11 +20,12 @@ Column = dict[str, Any]
 
 
 def fit_inputs(
-    sheet: Sheet, names: list[str], training: Array
+    sheet: Sheet, label: str, ignore: tuple[str, ...], training: Array
 ) -> tuple[list[Column], pd.DataFrame, list[str]]:
     """The inputs' encodings, all the sheet's rows ready for `encode`, and notes for the user."""
     inputs, cells, treated = [], {}, defaultdict(list)
-    for name in names:
+    unused = {label, *(sheet.choose(name, "--ignore") for name in ignore)}
+    for name in (name for name in sheet.columns if name not in unused):
         values, text = sheet.parse(name)
         if _is_numeric(values, text) and not (len(text) and sheet.is_named_as_id(name)):
             advice = "Correct it, or leave the column out with --ignore."
@@ -62,7 +63,7 @@ def _is_numeric(values: Array, text: Array) -> bool:
     if not len(text):
         return True
     numbers = values[~np.isnan(values)]
-    return len(numbers) >= 9 * len(text) or len(np.unique(numbers)) > max(20, len(text))
+    return len(numbers) >= 9 * len(text) or len(np.unique(numbers)) > 20
 
 
 def _fit_number(values: Array, training: Array, named_as_id: bool) -> tuple[Column | None, str]:

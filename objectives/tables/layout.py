@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from objectives.tables import limits
 from objectives.tables.numbers import MISSING, decimal_mark, is_number
 
 _SEPARATORS = "\t;|,"  # Commas come last because they are also found inside numbers.
-_SAMPLE_ROWS, _SAMPLE_CELLS = 200, 20_000
+_SAMPLE_ROWS, _SAMPLE_CELLS = 200, 5_000
 
 
 class Record(NamedTuple):
@@ -50,42 +51,58 @@ def records(data: bytes, name: str, separator: str, strict: bool = False) -> Ite
 
 def name_key(name: str) -> str:
     """Column names match whatever their letter case, spaces and underscores."""
-    return re.sub(r"[\s_]", "", name).casefold()
+    return re.sub(r"[\s_]", "", unicodedata.normalize("NFKC", name)).casefold()
 
 
 def find_layout(data: bytes, name: str, expected: Collection[str]) -> Layout:
     """`expected` holds column names that would prove a line to be the header."""
     separator, width = _find_separator(data, name)
-    limits.check(name, width, limits.COLUMNS, "columns")
-    sample = islice(records(data, name, separator), min(_SAMPLE_ROWS, 20 + _SAMPLE_CELLS // width))
+    sample = islice(records(data, name, separator), min(_SAMPLE_ROWS, 40 + _SAMPLE_CELLS // width))
     rows = [row._replace(cells=[cell.strip() for cell in row.cells]) for row in sample]
     if not rows:
         raise FewestError(f"{name} is empty.")
-    usual = sorted(_filled(row) for row in rows)[len(rows) // 2]
-    full = [len(row.cells) >= width - 1 and 2 * _filled(row) > usual for row in rows]
-    start = full.index(True) if any(full) else 0
+    start = _first_full_row(rows, width)
     if _is_header(rows[start].cells, [row.cells for row in rows[start + 1 :]], expected):
         header, skipped = rows[start].cells, rows[start].last_line
     else:
         start = next(i for i, row in enumerate(rows) if i == start or not _is_title(row, width))
         header, skipped = None, rows[start].line - 1
-    decimal = decimal_mark((cell for row in rows[start:] for cell in row.cells), separator)
+    cells = (cell for row in rows[start + (header is not None) :] for cell in row.cells)
+    decimal = decimal_mark(islice(cells, _SAMPLE_CELLS), separator)
     return Layout(separator, width, header, start, skipped, decimal)
 
 
 def _find_separator(data: bytes, name: str) -> tuple[str, int]:
     """The separator that splits the most lines alike, and into how many fields."""
-    lines = islice(io.TextIOWrapper(io.BytesIO(data), "utf-8-sig"), 10_000)
-    sample = [line[:100_000] for line in islice(filter(str.strip, lines), 50)]
-    best = (0, ",", 1)
-    for separator in _SEPARATORS:
-        widths = Counter(re.sub('"[^"]*"', "", line).count(separator) + 1 for line in sample)
-        del widths[1]
-        if widths and max(widths.values()) > best[0]:
-            best = (max(widths.values()), separator, 0)
-    separator = best[1]
-    widths = Counter(len(row.cells) for row in islice(records(data, name, separator), 50))
+    lines = filter(str.strip, io.TextIOWrapper(io.BytesIO(data), "utf-8-sig"))
+    sample = [re.sub('"[^"]*"', "", line) for line in islice(lines, _SAMPLE_ROWS)]
+    separator, best = ",", 0
+    for candidate in _SEPARATORS:
+        counts = Counter(line.count(candidate) for line in sample if candidate in line)
+        if (alike := max(counts.values(), default=0)) > 1.2 * best:
+            separator, best = candidate, alike
+    fields = 1 + max((line.count(separator) for line in sample), default=0)
+    limits.check(name, fields, limits.COLUMNS, "columns")
+    rows = islice(records(data, name, separator), _SAMPLE_ROWS)
+    widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1 or not best)
     return separator, max(widths, key=lambda width: (widths[width], width), default=1)
+
+
+def _first_full_row(rows: list[Record], width: int) -> int:
+    """Spreadsheets pad a title to the table's width, so its filled cells are what tell."""
+    wide = [i for i, row in enumerate(rows) if len(row.cells) >= width - 1] or [0]
+    usual = sorted(_filled(rows[i]) for i in wide)[len(wide) // 2]
+    for i in wide:
+        following = [row.cells for row in rows[i + 1 :]]
+        above_header = (
+            following
+            and _filled(rows[i]) < _filled(rows[i + 1])
+            and not any(map(is_number, following[0]))
+            and _words_above_numbers(following[0], following[1:])
+        )
+        if 2 * _filled(rows[i]) > usual and not above_header:
+            return i
+    return 0
 
 
 def _filled(row: Record) -> int:
@@ -98,20 +115,33 @@ def _is_title(row: Record, width: int) -> bool:
 
 
 def _is_header(first: list[str], below: list[list[str]], expected: Collection[str]) -> bool:
-    words = [
-        (cell, [row[i] for row in below if i < len(row) and row[i].casefold() not in MISSING])
-        for i, cell in enumerate(first)
-        if cell.casefold() not in MISSING and not is_number(cell)
-    ]
-    fresh = [cell for cell, column in words if cell not in column]
+    named = [(cell, _column(below, i)) for i, cell in enumerate(first) if _has_value(cell)]
+    words = [cell for cell, _ in named if not is_number(cell)]
+    fresh = [cell for cell, column in named if cell not in column and not is_number(cell)]
     if set(map(name_key, fresh)) & set(map(name_key, expected)):
         return True
-    numbers = [cell for cell in first if is_number(cell)]
+    numbers = [cell for cell, _ in named if is_number(cell)]
+    above_numbers = _words_above_numbers(first, below)
     if not numbers:
-        return 2 * len(fresh) >= len(words)
+        return above_numbers > 0 or 2 * len(fresh) >= len(words)
+    if len(fresh) < len(words):
+        return False
     if len(numbers) > 2 and numbers == [str(i) for i in range(len(numbers))]:
-        return len(fresh) == len(words)  # The names that pandas gives.
+        return True  # The names that pandas gives.
     # Names can be numbers, such as years or wavelengths, but then they come in order.
-    ordered = all((len(a), a) < (len(b), b) for a, b in pairwise(numbers))
-    above_numbers = sum(2 * sum(map(is_number, column)) > len(column) for _, column in words)
+    ordered = len(numbers) > 2 and all((len(a), a) < (len(b), b) for a, b in pairwise(numbers))
     return above_numbers > (0 if ordered else len(numbers))
+
+
+def _words_above_numbers(first: list[str], below: list[list[str]]) -> int:
+    words = [i for i, cell in enumerate(first) if _has_value(cell) and not is_number(cell)]
+    columns = (_column(below[:20], i) for i in words)
+    return sum(2 * sum(map(is_number, column)) > len(column) for column in columns)
+
+
+def _column(rows: list[list[str]], index: int) -> list[str]:
+    return [row[index] for row in rows if index < len(row) and _has_value(row[index])]
+
+
+def _has_value(cell: str) -> bool:
+    return cell.casefold() not in MISSING

@@ -43,18 +43,16 @@ def open_text(path: File) -> tuple[bytes, list[str]]:
 
 
 def _read(file: IO[bytes] | gzip.GzipFile, name: str) -> bytes:
-    buffer = io.BytesIO()
-    while piece := file.read(1 << 24):
-        buffer.write(piece)
-        limits.check(name, buffer.tell(), limits.BYTES, "bytes")
-    return buffer.getvalue()
+    data = file.read(limits.BYTES + 1)
+    limits.check(name, len(data), limits.BYTES, "bytes")
+    return data
 
 
 def _unzip(data: bytes, name: str, notes: list[str]) -> bytes:
     archive = zipfile.ZipFile(io.BytesIO(data))
     limits.check(name, sum(item.file_size for item in archive.infolist()), limits.BYTES, "bytes")
     if "xl/workbook.xml" in archive.namelist():
-        return _first_sheet(data, name, notes)
+        return _largest_sheet(data, name, notes)
     members = [
         member
         for member in archive.namelist()
@@ -66,19 +64,17 @@ def _unzip(data: bytes, name: str, notes: list[str]) -> bytes:
     return archive.read(members[0])
 
 
-def _first_sheet(data: bytes, name: str, notes: list[str]) -> bytes:
+def _largest_sheet(data: bytes, name: str, notes: list[str]) -> bytes:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = map(book.get_sheet_by_name, book.sheet_names)
-        sheet = next((sheet for sheet in sheets if sheet.height), None)
+        sheets = (book.get_sheet_by_name(s, load_merged_cells=False) for s in book.sheet_names)
+        sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     except CalamineError as error:
         raise FewestError(f"Cannot open the workbook {name}: {error}.") from None
-    if sheet is None:
-        return b""
     if len(book.sheet_names) > 1:
-        notes.append(f"{name} has several sheets; only {sheet.name!r} was read.")
+        notes.append(f"{name} has several sheets; only the largest, {sheet.name!r}, was read.")
     text = io.StringIO()
     csv.writer(text, delimiter="\t").writerows(
         [repr(cell).removesuffix(".0") if isinstance(cell, float) else cell for cell in row]

@@ -125,6 +125,8 @@ def read_sheet(path: File, expected: Collection[str] = ()) -> Sheet:
     cells = _read_cells(data, name, layout)
     if layout.title_lines:
         notes.append(f"{name}: skipped {layout.title_lines} title line(s) above the table.")
+    if layout.header and any(map(numbers.is_number, layout.header)):
+        notes.append(f"{name}: line {layout.skipped_lines} was read as the columns' names.")
     return Sheet(name, _name_columns(cells, name, layout), tuple(notes), layout, data)
 
 
@@ -139,15 +141,16 @@ def _tidy(data: bytes) -> bytes:
 def _read_cells(data: bytes, name: str, layout: Layout) -> list[pa.ChunkedArray]:
     if next(_body(data, name, layout), None) is None:
         raise FewestError(f"{name} has no rows of data.")
-    keys, quoted = [str(i) for i in range(layout.width)], b'"' in data
+    line_ends = islice(re.finditer(rb"\r\n?|\n", data), layout.skipped_lines)
+    start = max((match.end() for match in line_ends), default=0)
+    keys, quoted = [str(i) for i in range(layout.width)], data.find(b'"', start) >= 0
     blank = " \t\u00a0" + layout.separator
     try:
         columns = pyarrow.csv.read_csv(
-            pa.BufferReader(data),
+            pa.BufferReader(pa.py_buffer(data)[start:]),
             pyarrow.csv.ReadOptions(
                 use_threads=False,
                 block_size=max(1 << 20, layout.width << 14),
-                skip_rows=layout.skipped_lines,
                 column_names=keys,
             ),
             pyarrow.csv.ParseOptions(
@@ -164,7 +167,8 @@ def _read_cells(data: bytes, name: str, layout: Layout) -> list[pa.ChunkedArray]
         raise FewestError(f"Cannot read {name}: {error}") from None
     if quoted and any(pc.any(pc.match_substring(cells, "\n")).as_py() for cells in columns):
         _refuse_ragged_rows(data, name, layout)  # A stray quotation mark swallows later rows.
-    if quoted or b" " in data or b"\t" in data or not data.isascii():
+    spaces = {" ", "\t", "\u00a0"} - {layout.separator}
+    if any(data.find(space.encode(), start) >= 0 for space in spaces):
         columns = [pc.utf8_trim_whitespace(cells) for cells in columns]
     filled = pc.not_equal(columns[0], "")
     for cells in columns[1:]:
@@ -205,7 +209,7 @@ def _body(data: bytes, name: str, layout: Layout, strict: bool = False) -> Itera
 def _refuse_ragged_rows(data: bytes, name: str, layout: Layout) -> None:
     for row in _body(data, name, layout, strict=True):
         if len(row.cells) != layout.width:
-            cause = f"{len(row.cells)} fields, where other rows have {layout.width}"
+            cause = f"{len(row.cells)} field(s), where other rows have {layout.width}"
             raise _refusal(name, {row.line: cause}, 1)
 
 
