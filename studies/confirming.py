@@ -37,7 +37,7 @@ def confirm(study: Study, trial: int | None = None, *, remember: bool = True) ->
     With `remember`, verdicts are stored wherever the database can be written, even if `study`
     is open read-only. A table's trial that never led keeps its held-out rows unseen.
     """
-    conditions = [networks.c.passed.is_(True)]
+    conditions: list[Any] = [networks.c.passed.is_(True)]
     if trial is not None:
         conditions.append(networks.c.trial == find_trial(study, trial).trial)
     while found := leaderboard.entries(study, *conditions, order=leaderboard.RANKING, top=1):

@@ -144,7 +144,7 @@ def entries(
     study: Study, *conditions: Any, order: Sequence[Any], top: int | None = None
 ) -> list[Entry]:
     """Stored networks, whether or not they are their trial's best. They carry no rank."""
-    columns = _COLUMNS | {"rank": literal(None), "leader": literal(False)}
+    columns: dict[str, Any] = _COLUMNS | {"rank": literal(None), "leader": literal(False)}
     query = select(*(columns[name].label(name) for name in Entry._fields))
     query = query.join_from(networks, trials, OWNER).where(networks.c.study_id == study.id)
     rows = study.database.rows(query.where(*conditions).order_by(*order).limit(top))
@@ -189,6 +189,10 @@ def as_csv(study: Study, listed: Sequence[Entry]) -> str:
     writer.writerow(json_keys(study))
     writer.writerows(map(_cell, fields.values()) for fields in as_json(study, listed))
     return text.getvalue()
+
+
+def shape(layers: Sequence[int]) -> str:
+    return "-".join(map(str, layers)) or "no hidden layer"
 
 
 def _cell(value: Any) -> Any:

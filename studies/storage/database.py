@@ -97,7 +97,7 @@ class Database:
         """Run `work` as the only writer. It is stored whole and durably, or not at all."""
         return self._run(_BEGIN_WRITE, work)
 
-    def rows(self, query: Executable) -> Sequence[Row[Any]]:
+    def rows(self, query: Executable) -> Sequence[Row[*tuple[Any, ...]]]:
         return self.read(lambda connection: connection.execute(query).all())
 
     def outside_transaction(self, statement: str, *values: str) -> None:
@@ -150,12 +150,16 @@ class Database:
         if not self.read(self._is_set_up):
             if not create:
                 raise FewestError(f"{self.name} holds no study yet; `fewest search` starts one")
-            from studies.storage.bridge import create_tables
-
             self._share()
-            self.write(lambda connection: self._is_set_up(connection) or create_tables(connection))
+            self.write(self._set_up)
         elif self.writable:
             self._share()
+
+    def _set_up(self, connection: Connection) -> None:
+        from studies.storage.bridge import create_tables
+
+        if not self._is_set_up(connection):  # Another process may have got here first.
+            create_tables(connection)
 
     def _share(self) -> None:
         if self.path:  # With a write-ahead log, readers and the writer never wait for each other.

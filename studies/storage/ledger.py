@@ -17,7 +17,7 @@ from sqlalchemy import Connection, func, select
 from search.events import Candidate, Progress
 from studies.storage.bridge import Joined
 from studies.storage.database import now
-from studies.storage.outcomes import update_trial
+from studies.storage.outcomes import STOPPED, retire, update_trial
 from studies.storage.runs import Run
 from studies.storage.schema import networks, studies, traces, trials, weights, workers
 from studies.storage.study import Study
@@ -155,6 +155,15 @@ class Ledger:
             )
             self.log = None
             return state
+
+    def leave(self) -> None:
+        """End any trial and close the database. The lock is kept, so that no write follows."""
+        self._lock.acquire()
+        self.study.database.patience = 0
+        if self.log:
+            self.finish(self.log, "pruned", STOPPED)
+        retire(self.study, self.worker_id, "pruned", STOPPED)
+        self.study.database.close()
 
     def _write(self, work: Callable[[Connection], T]) -> T:
         def with_heartbeat(connection: Connection) -> T:

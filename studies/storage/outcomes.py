@@ -13,6 +13,8 @@ from studies.storage.database import now
 from studies.storage.schema import networks, trials, workers
 from studies.storage.study import Study
 
+STOPPED = "stopped with the search"
+
 
 def update_trial(
     connection: Connection, study: Study, number: int, state: str | None = None, **values: Any
@@ -77,7 +79,7 @@ def _is_dead(worker: Row[Any], time: float) -> bool:
         return True
     try:
         here = worker.host == socket.gethostname()
-        return here and psutil.Process(worker.pid).status() == psutil.STATUS_ZOMBIE
+        return bool(here and psutil.Process(worker.pid).status() == psutil.STATUS_ZOMBIE)
     except psutil.Error as error:
         return isinstance(error, psutil.NoSuchProcess)
 

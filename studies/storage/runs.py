@@ -35,7 +35,6 @@ class Run:
 def start_run(
     study: Study,
     command: str,
-    *,
     seed: int | None = None,
     sampler: str | None = None,
     trials: int | None = None,

@@ -1,0 +1,86 @@
+"""`fewest search`."""
+
+import shlex
+import signal
+import sys
+import time
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from studies.cli import options
+
+app = typer.Typer()
+_STOP = "When to stop (whichever comes first)"
+
+
+@app.command()
+def search(
+    db: options.Db = None,
+    study: Annotated[
+        str | None, Option(metavar="NAME", help="Default: the track's name, or `table`.")
+    ] = None,
+    workers: Annotated[int | None, Option(help="Default: one for each core.")] = None,
+    seed: Annotated[int | None, Option(help="Default: the study's, at first 0.")] = None,
+    track: Annotated[str | None, Option(help="strict (the default) or augmented.")] = None,
+    activations: Annotated[
+        str | None, Option(help="Allow only these, as in relu,tanh. Default: all.")
+    ] = None,
+    sampler: Annotated[str | None, Option(help="tpe, random or montecarlo.")] = None,
+    minutes: Annotated[
+        float | None,
+        Option(help="Default: 2, or no limit if another goal is given.", rich_help_panel=_STOP),
+    ] = None,
+    trials: Annotated[
+        int | None, Option(help="Run exactly this many more trials.", rich_help_panel=_STOP)
+    ] = None,
+    until_neurons: Annotated[
+        int | None,
+        Option(help="Stop at a leader with at most this many.", rich_help_panel=_STOP),
+    ] = None,
+    train: options.Train = None,
+    test: options.Test = None,
+    uci: options.Uci = False,
+    label: options.Label = None,
+    accuracy: options.Accuracy = None,
+    folds: options.Folds = None,
+    ignore: options.Ignore = None,
+    max_depth: options.MaxDepth = None,
+    max_width: options.MaxWidth = None,
+    max_epochs: options.MaxEpochs = None,
+) -> None:
+    """Search for the smallest network that passes. Run it again to resume.
+
+    Example: fewest search --train training.data --test testing.data --minutes 10
+    """
+    started = time.monotonic() - time.process_time()  # So far, the process has only computed.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Tidy up, even while starting.
+
+    from objectives.loading import DataOptions
+    from studies import leaderboard
+    from studies.cli.boards import print_board
+    from studies.cli.progress import Progress
+    from studies.cli.terminal import say
+    from studies.storage import open_study
+    from studies.storage.location import without_password
+    from studies.workers.launcher import run_search
+    from studies.workers.request import Request
+
+    limits = (max_depth, max_width, max_epochs)
+    data = DataOptions(train, test, uci, label, accuracy, folds, tuple(ignore or ()), *limits)
+    goals = (minutes, trials, until_neurons)
+    request = Request(db, study, data, track, activations, sampler, seed, workers, *goals)
+    command = shlex.join(["fewest", *map(without_password, sys.argv[1:])])
+    with Progress() as progress:
+        outcome = run_search(request, command, progress, started)
+    searched = open_study(db, outcome.study)
+    say("")
+    print_board(searched)
+    where = ["--db", searched.database.name] if db else []
+    where += ["--study", searched.name]
+    best = leaderboard.closest(searched)
+    step = ["export", "--out", "submission"] if best and best.passed else ["search"]
+    say("", f"Next: {shlex.join(['fewest', *step, *where])}")
+    if outcome.signal:
+        raise typer.Exit(128 + outcome.signal)

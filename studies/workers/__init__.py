@@ -1,0 +1,1 @@
+"""A launcher, and the worker processes that run its trials."""

@@ -1,0 +1,120 @@
+"""What a user asks of a search, and the study that this means."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import cast, get_args
+
+from objectives.challenge import Challenge, Track
+from objectives.errors import FewestError
+from objectives.loading import DataOptions, load_challenge
+from objectives.network import ACTIVATIONS
+from search.events import Problem
+from search.samplers import DEFAULT_SAMPLER, SAMPLERS
+from studies.storage import Database, Study, list_studies
+from studies.storage.location import Place
+
+DEFAULT_MINUTES = 2
+_TABLE_STUDY = "table"
+_TRACKS = get_args(Track)
+_RANGES = {"workers": (1, 1024), "trials": (1, 10**9), "until_neurons": (0, 10**9)}
+
+
+@dataclass(frozen=True)
+class Request:
+    """None means the study's own setting or, for a new study, the default."""
+
+    db: Place = None
+    study: str | None = None
+    data: DataOptions = field(default_factory=DataOptions)
+    track: str | None = None
+    activations: str | Sequence[str] | None = None
+    sampler: str | None = None
+    seed: int | None = None
+    workers: int | None = None
+    minutes: float | None = None
+    trials: int | None = None
+    until_neurons: int | None = None
+
+    def __post_init__(self) -> None:
+        for name, (least, most) in (_RANGES | {"seed": (0, 2**63 - 1)}).items():
+            value = getattr(self, name)
+            if value is not None and not (isinstance(value, int) and least <= value <= most):
+                option = name.replace("_", "-")
+                raise FewestError(f"--{option} must be a whole number from {least} to {most:,}")
+        if self.minutes is not None and not self.minutes > 0:
+            raise FewestError("--minutes must be more than 0")
+        text = self.study
+        if text is not None and not (text.strip() and text.isprintable() and len(text) <= 200):
+            raise FewestError("--study must be 1 to 200 printable characters")
+        for option, values, known in (
+            ("track", [self.track], _TRACKS),
+            ("sampler", [self.sampler], SAMPLERS),
+            ("activations", self._activation_names(), ACTIVATIONS),
+        ):
+            for value in values:
+                if value is not None and value not in known:
+                    raise FewestError(f"--{option} takes {', '.join(known)}, not {value!r}")
+
+    @property
+    def seconds(self) -> float:
+        """The time allowed. Any other goal lifts the default limit."""
+        has_goal = self.trials is not None or self.until_neurons is not None
+        return 60 * (self.minutes or (math.inf if has_goal else DEFAULT_MINUTES))
+
+    def open(self, say: Callable[[str], None]) -> Study:
+        """Start or join the study, open for writing. Bad data is refused before a file is made."""
+        challenge = load_challenge(self.data) if self.data.given else None
+        if challenge:
+            self._check_track(challenge)
+        database = Database(self.db, create=True)
+        try:
+            return self._enrol(database, challenge, say)
+        except BaseException:
+            database.close()
+            raise
+
+    def _enrol(
+        self, database: Database, challenge: Challenge | None, say: Callable[[str], None]
+    ) -> Study:
+        from search.space import describe_space
+        from studies.storage.enrolment import enrol
+
+        studies = list_studies(database)
+        name = self.study or self._default_name(studies, challenge)
+        old = next((study for study in studies if study.name == name), None)
+        if not challenge:
+            # A track's default study takes its data from the other track's.
+            source = old or next((s for s in studies if not (self.study or s.is_table)), None)
+            challenge = source.challenge() if source else load_challenge(self.data)
+            self._check_track(challenge)
+        track = cast(Track, self.track or (old.track if old else "strict"))
+        names = self._activation_names() or (old.activations if old else ACTIVATIONS)
+        problem = Problem(challenge, track, tuple(name for name in ACTIVATIONS if name in names))
+        space, sampler = describe_space(problem), self.sampler or DEFAULT_SAMPLER
+        study = enrol(database, name, problem, space, sampler, self.seed or 0)
+        say(f"{'Resuming' if old else 'Starting'} study {name} ({track}) in {database.name}")
+        for label, rows in (("Training", challenge.train), ("Test", challenge.test)):
+            say(f"{label} rows: {len(rows):,} from {rows.source}")
+        for note in study.notes:
+            say(note)
+        return study
+
+    def _default_name(self, studies: list[Study], challenge: Challenge | None) -> str:
+        track = self.track or "strict"
+        if challenge:
+            return _TABLE_STUDY if challenge.kind == "table" else track
+        names = [study.name for study in studies if study.track == track]
+        usual = [name for name in names if name in (track, _TABLE_STUDY)]
+        return (*usual, *names, track)[0]
+
+    def _check_track(self, challenge: Challenge) -> None:
+        if self.track == "augmented" and challenge.symmetry is None:
+            raise FewestError("the augmented track reorders cards, so it is for poker only")
+
+    def _activation_names(self) -> list[str]:
+        given = self.activations
+        if given is None:
+            return []
+        names = given.replace(",", " ").split() if isinstance(given, str) else given
+        return [name.lower() for name in names] or [""]

@@ -1,0 +1,117 @@
+"""Running trials, and storing all that they find."""
+
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass
+from threading import Event
+
+import optuna
+import psutil
+
+from objectives.errors import FewestError
+from search.events import Candidate, Problem, Progress
+from search.samplers import make_sampler
+from studies import confirming
+from studies.audit import is_quick
+from studies.leaderboard import shape
+from studies.storage.bridge import begin_trial, optuna_study
+from studies.storage.details import load_network
+from studies.storage.ledger import Ledger, TrialLog, derive_seed
+from studies.storage.outcomes import STOPPED
+
+TrialFunction = Callable[[optuna.Trial, Problem, int], Iterator[Progress | Candidate]]
+# Each XLA compile leaks, so a worker makes way for a fresh one once it has grown by this much.
+_GROWTH, _WARM_UP_TRIALS = 1.08, 5
+
+
+@dataclass
+class Worker:
+    """Once `finish` is set it trains no more, and once `abort` is set it audits no more."""
+
+    ledger: Ledger
+    run_trial: TrialFunction
+    until_neurons: int | None
+    finish: Event
+    abort: Event
+    tell: Callable[..., None]  # Sends the launcher an event and its details.
+
+    def __post_init__(self) -> None:
+        self.study = self.ledger.study
+        self.problem = self.study.problem()
+        self.optuna = optuna_study(self.study.database, self.study.name)
+
+    def work(self) -> bool:
+        """Run trials. Return whether the run is over, as against needing a fresh worker."""
+        self._confirm_leader()  # An interrupted search may have left one waiting.
+        memory: list[int] = []
+        while not self.finish.is_set() and (log := self.ledger.start_trial()):
+            self._run(log)
+            memory.append(psutil.Process().memory_info().rss)
+            if memory[-1] > _GROWTH * max(memory[:_WARM_UP_TRIALS]):
+                return False
+        self._confirm_leader()
+        return not self.abort.is_set()
+
+    def _run(self, log: TrialLog) -> None:
+        self.tell("doing", text=f"trial {log.number}: starting")
+        fault: Exception | None = None
+        try:
+            state, reason = ("passed", None) if self._train(log) else ("pruned", STOPPED)
+        except optuna.TrialPruned as pruned:
+            state, reason = "pruned", str(pruned) or "pruned"
+        except FewestError:
+            raise  # No other trial would fare better.
+        except Exception as error:
+            fault = error
+            state, reason = "failed", " ".join(traceback.format_exception_only(error)[0].split())
+        self._confirm_leader(log)
+        state = self.ledger.finish(log, state, reason)
+        self.tell("ended", trial=log.number, state=state, reason=reason, fault=fault is not None)
+
+    def _train(self, log: TrialLog) -> bool:
+        """Return whether the trial ran to its end."""
+        run = self.ledger.run
+        self.optuna.sampler = make_sampler(
+            run.sampler, derive_seed(run.seed, log.number, "sampler")
+        )
+        with log.timing("storage_s"):
+            trial = begin_trial(self.optuna, log.optuna_id)
+        try:
+            for event in self.run_trial(trial, self.problem, log.seed):
+                log.params = log.params or trial.params
+                if isinstance(event, Progress):
+                    log.observe(event)
+                    doing = f"trial {log.number}: {shape(event.layers)}, epoch {event.epoch:,}"
+                    self.tell("doing", text=doing)
+                else:
+                    self._keep(log, event)
+                if self.finish.is_set():
+                    return False
+        finally:
+            log.params = trial.params
+        return True
+
+    def _keep(self, log: TrialLog, candidate: Candidate) -> None:
+        network_id = self.ledger.save(log, candidate)
+        size = candidate.network.hidden_neurons
+        self.tell("saved")
+        wanted = self.until_neurons is not None and size <= self.until_neurons
+        if candidate.passed and (wanted or self.study.is_table or is_quick(candidate.network)):
+            self._confirm_leader(log, only=network_id)
+
+    def _confirm_leader(self, log: TrialLog | None = None, only: int | None = None) -> None:
+        own = log.number if log else None
+        while not self.abort.is_set():
+            entry = confirming.claim_contender(self.study, self.ledger.worker_id, own, only)
+            if entry is None:
+                return
+            self.tell("doing", text=f"trial {entry.trial}: auditing {shape(entry.layers)}")
+            network = load_network(self.study, entry).network
+            with log.timing("audit_s") if log else nullcontext():
+                verdict = confirming.judge(
+                    self.study, network, self.problem.challenge, lambda: not self.abort.is_set()
+                )
+            if verdict:
+                confirming.record(self.study, entry.network_id, verdict)
+                self.tell("judged")
