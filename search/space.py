@@ -1,0 +1,64 @@
+"""The search space of a challenge with a symmetry, steered towards small networks."""
+
+from typing import TYPE_CHECKING, Any
+
+from objectives.challenge import Symmetry
+from search.events import Problem
+from search.recipe import Recipe
+from search.tying import make_orbit
+
+if TYPE_CHECKING:
+    from optuna import Trial
+
+VERSION = 1  # Raise it with any change to the parameters: studies of another version cannot resume.
+_EVEN = ("gaussian", "abs")
+_MOST_TEMPLATES = {"pair": 3, "single": 3, "whole": 4, "free": 8}
+
+
+def describe_space(problem: Problem) -> dict[str, Any]:
+    return {"version": VERSION, "activations": sorted(problem.activations)}
+
+
+def suggest_recipe(trial: "Trial", problem: Problem, seed: int) -> Recipe:
+    """Build a start layer by layer, then choose how to train and shrink it."""
+    rules, symmetry = problem.challenge.rules, problem.challenge.symmetry
+    choices = sorted(problem.activations)
+    activations = [trial.suggest_categorical("activation0", choices)]
+    templates: list[tuple[str, str]] = []
+    if symmetry and trial.suggest_categorical("tied", [True, False]):
+        templates = _suggest_templates(trial, symmetry, activations[0] in _EVEN)
+        columns = len(problem.challenge.columns)
+        layers = [sum(len(make_orbit(*template, columns, symmetry)) for template in templates)]
+    else:
+        layers = [trial.suggest_int("width0", 8, rules.max_width, log=True)]
+    while len(layers) < rules.max_depth:
+        depth = len(layers)
+        if trial.suggest_categorical(f"after{depth}", ["stop", "deeper"]) == "stop":
+            break
+        activations.append(trial.suggest_categorical(f"activation{depth}", choices))
+        layers.append(trial.suggest_int(f"width{depth}", 2, rules.max_width, log=True))
+    return Recipe(
+        seed=seed,
+        layers=tuple(layers),
+        activations=tuple(activations),
+        templates=tuple(templates),
+        track=problem.track,
+        rate=trial.suggest_float("rate", 2e-3, 3e-2, log=True),
+        block=trial.suggest_categorical("block", [0, 32, 256]),
+        boost=trial.suggest_float("boost", 0, 0.25),
+        start_epochs=trial.suggest_int("start_epochs", 200, 800, step=100),
+        retrain_epochs=trial.suggest_int("retrain_epochs", 100, 400, step=50),
+        loosenings=trial.suggest_int("loosenings", 0, symmetry.items - 1)
+        if symmetry and templates
+        else 0,
+        regrows=trial.suggest_int("regrows", 0, 6),
+    )
+
+
+def _suggest_templates(trial: "Trial", symmetry: Symmetry, even: bool) -> list[tuple[str, str]]:
+    templates = []
+    for kind, most in _MOST_TEMPLATES.items():
+        if count := trial.suggest_int(f"{kind}s", int(kind == "free"), most):
+            reads = trial.suggest_categorical(f"{kind}_reads", [*symmetry.fields, "all"])
+            templates += [("directed" if kind == "pair" and not even else kind, reads)] * count
+    return templates
