@@ -5,6 +5,7 @@ themselves, compared exactly, show that some hands must get the same answer.
 """
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -18,9 +19,8 @@ from objectives.poker.hands import CLASSES, ORDERED_HANDS
 from objectives.scoring import confusion
 
 _EVEN = ("gaussian", "abs")
-# A swap and a rotation of the cards. Together they generate every order.
-_GENERATORS = ([2, 3, 0, 1, 4, 5, 6, 7, 8, 9], [2, 3, 4, 5, 6, 7, 8, 9, 0, 1])
-_QUICK_PARAMETERS = 5_000
+_QUICK_PARAMETERS = 2_000
+_ALL, _ALL_BUT_ONE_CARD, _ENOUGH_FOR_THE_GRID = 120, 24, 6  # Sizes of groups of card orders.
 
 
 @dataclass(frozen=True)
@@ -33,36 +33,52 @@ class Audit:
 
 def audit(network: Network, keep_going: Callable[[], bool] = lambda: True) -> Audit | None:
     """Count every hand, or return None soon after `keep_going` turns false."""
-    parts = (_shortcut(network) or _every_order)(network)
-    return total(parts, keep_going)
-
-
-def is_quick(network: Network) -> bool:
-    """Whether the audit takes about a second at most, and needs no TensorFlow."""
-    return network.parameters <= _QUICK_PARAMETERS and _shortcut(network) is not None
-
-
-def total(parts: Iterator[Array], keep_going: Callable[[], bool]) -> Audit | None:
-    """Add up the confusion matrices of the deck's parts."""
     counts = np.zeros((len(CLASSES), len(CLASSES)), np.int64)
-    for part in parts:
+    for part in parts_of(network):
         if not keep_going():
             return None
         counts += part
     return Audit(ORDERED_HANDS - int(counts.trace()), counts.tolist())
 
 
-def in_every_order(classify: Callable[[Array], Array], step: int) -> Iterator[Array]:
-    """Confusion matrices for `classify`, which maps `step` hands to their (120, step) classes."""
-    hands = deck.unordered_hands()
-    for start in range(0, len(hands), step):
+def is_quick(network: Network) -> bool:
+    """Whether the audit takes about a second, and needs no TensorFlow."""
+    return network.parameters <= _QUICK_PARAMETERS and (
+        len(_alike_for_ranks(network)) >= _ALL_BUT_ONE_CARD or len(_alike(network)) == _ALL
+    )
+
+
+def parts_of(network: Network, threads: int = 1) -> Iterator[Array]:
+    """Confusion matrices that add up to the whole deck's."""
+    if len(alike := _alike_for_ranks(network)) >= _ENOUGH_FOR_THE_GRID:
+        return _ranks_by_suits(network, alike)
+    if len(alike := _alike(network)) == _ALL:
+        return in_every_order(lambda hands: network.predict(hands)[None], network.parameters, 1)
+    return _order_by_order(network, deck.distinct_orders(alike), threads)
+
+
+def in_every_order(
+    classify: Callable[[Array], Array], parameters: int, threads: int
+) -> Iterator[Array]:
+    """Confusion matrices for `classify`, which gives a row of classes for each distinct order."""
+    hands, step = deck.unordered_hands(), max(64, min(2048, (1 << 24) // parameters))
+
+    def count(start: int) -> Array:
         true = hands.y[start : start + step]
         padded = np.resize(hands.x[start : start + step], (step, 10))  # One shape, one compile.
         predicted = classify(padded)[:, : len(true)]
         right = (predicted == true).all(axis=0)
-        yield len(predicted) * confusion(true[right], true[right], len(CLASSES)) + confusion(
-            true[~right], predicted[:, ~right], len(CLASSES)
-        )
+        counts = confusion(true[~right], predicted[:, ~right], len(CLASSES))
+        counts *= _ALL // len(predicted)
+        counts += _ALL * np.diag(np.bincount(true[right], minlength=len(CLASSES)))
+        return counts
+
+    yield count(0)  # Compiles, which the other threads would only repeat.
+    with ThreadPoolExecutor(threads) as pool:
+        # A few at a time, so that no thread counts on after the caller has stopped.
+        for start in range(step, len(hands), 8 * threads * step):
+            starts = range(start, len(hands), step)[: 8 * threads]
+            yield from (pool.map if threads > 1 else map)(count, starts)
 
 
 def best_class(tf: Any, scores: list[Any]) -> Any:
@@ -75,44 +91,36 @@ def best_class(tf: Any, scores: list[Any]) -> Any:
     return tf.cast(tf.where(broken | tf.math.is_inf(best), float(NO_CLASS), chosen), tf.int8)
 
 
-def _shortcut(network: Network) -> Callable[[Network], Iterator[Array]] | None:
+def _alike(network: Network, neurons: Array | slice = np.s_[:]) -> tuple[int, ...]:
+    """The card orders, by number, that only reorder these neurons of the first layer."""
     if not network.activations or not network.finite:
-        return None
+        return (0,)
+    outgoing = np.unique(network.weights[1][neurons], axis=0, return_inverse=True)[1].tolist()
+
+    def described(weight: Array) -> list[tuple[list[float], int]]:
+        incoming = np.vstack([weight, network.biases[0]]).T[neurons]
+        mirrored = -incoming if network.activations[0] in _EVEN else incoming
+        return sorted(zip(map(max, incoming.tolist(), mirrored.tolist()), outgoing, strict=True))
+
+    described_in = [described(network.weights[0][order]) for order in deck.COLUMN_ORDERS]
+    return tuple(number for number, each in enumerate(described_in) if each == described_in[0])
+
+
+def _alike_for_ranks(network: Network) -> tuple[int, ...]:
+    """The orders in which the ranks may be dealt, leaving the suits, to the same effect."""
     reads_suits, reads_ranks = _reads(network)
-    if not (reads_suits & reads_ranks).any() and _tied(network, reads_ranks):
-        return _ranks_by_suits
-    return _one_order if _tied(network, reads_suits | reads_ranks) else None
+    return (0,) if (reads_suits & reads_ranks).any() else _alike(network, reads_ranks)
 
 
 def _reads(network: Network) -> tuple[Array, Array]:
     """Which first-layer neurons read any suit, and which read any rank."""
-    return network.weights[0][0::2].any(axis=0), network.weights[0][1::2].any(axis=0)
+    suits, ranks = np.abs(network.weights[0]).reshape(5, 2, -1).max(axis=0)
+    return suits > 0, ranks > 0
 
 
-def _tied(network: Network, chosen: Array) -> bool:
-    """Whether reordering the cards only reorders the chosen first-layer neurons."""
-
-    def neurons(weight: Array) -> list[tuple[list[float], list[float]]]:
-        incoming = np.vstack([weight, network.biases[0]]).T[chosen]
-        mirrored = -incoming if network.activations[0] in _EVEN else incoming
-        canonical = map(max, incoming.tolist(), mirrored.tolist())
-        return sorted(zip(canonical, network.weights[1][chosen].tolist(), strict=True))
-
-    weight = network.weights[0]
-    return all(neurons(weight[order]) == neurons(weight) for order in _GENERATORS)
-
-
-def _one_order(network: Network) -> Iterator[Array]:
-    hands, step = deck.unordered_hands(), 1 << 14
-    for start in range(0, len(hands), step):
-        predicted = network.predict(hands.x[start : start + step])
-        part = confusion(hands.y[start : start + step], predicted, len(CLASSES))
-        yield len(deck.COLUMN_ORDERS) * part
-
-
-def _ranks_by_suits(network: Network) -> Iterator[Array]:
-    """The second layer receives a term for the set of ranks plus a term for the suits."""
-    reads_ranks = _reads(network)[1]
+def _ranks_by_suits(network: Network, alike: tuple[int, ...]) -> Iterator[Array]:
+    """The second layer receives a term for the ranks plus a term for the suits."""
+    reads_ranks, (ranks, counts, classes) = _reads(network)[1], deck.rank_suit_grid(alike)
 
     def term(values: Array, field: int, neurons: Array) -> Array:
         weight, bias = network.weights[0][field::2, neurons], network.biases[0][neurons]
@@ -123,9 +131,8 @@ def _ranks_by_suits(network: Network) -> Iterator[Array]:
         )
         return np.ascontiguousarray(first.logits(values).T)
 
-    by_ranks = term(deck.rank_multisets(), 1, reads_ranks)
+    by_ranks = term(ranks, 1, reads_ranks)
     by_suits = term(deck.SUIT_TUPLES, 0, ~reads_ranks)
-    counts, classes = deck.rank_suit_grid()
     for start in range(0, len(counts), 16):
         part = slice(start, start + 16)
         with np.errstate(all="ignore"):
@@ -146,14 +153,15 @@ def _weighted_confusion(logits: Array, true: Array, counts: Array) -> Array:
     return matrix.astype(np.int64).reshape(len(CLASSES), -1)
 
 
-def _every_order(network: Network) -> Iterator[Array]:
+def _order_by_order(network: Network, orders: list[int], threads: int) -> Iterator[Array]:
     """Reorder the first layer's weights rather than the hands, which are far more."""
     weights, biases = _transposed(network, 0)
-    weights[0] = weights[0][:, deck.COLUMN_ORDERS].transpose(1, 0, 2)
+    weights[0] = weights[0][:, np.argsort(deck.COLUMN_ORDERS[orders])].transpose(1, 0, 2)
     constant, classify = _compiled(network.activations)
     layers = [list(map(constant, arrays)) for arrays in (weights, biases)]
-    step = max(64, min(2048, (1 << 24) // network.parameters))
-    return in_every_order(lambda hands: classify(hands.T, *layers).numpy(), step)
+    return in_every_order(
+        lambda hands: classify(hands.T, *layers).numpy(), network.parameters, threads
+    )
 
 
 @cache

@@ -1,7 +1,7 @@
 """Two ways to cover all 311,875,200 ordered hands without listing them."""
 
-from functools import cache
-from itertools import combinations, combinations_with_replacement, permutations, product
+from functools import cache, lru_cache
+from itertools import combinations, permutations, product
 
 import numpy as np
 
@@ -9,9 +9,9 @@ from objectives.arrays import Array
 from objectives.challenge import Rows
 from objectives.poker.hands import classify, hands_from
 
-_CARD_ORDERS = np.array(list(permutations(range(5))))
+CARD_ORDERS = np.array(list(permutations(range(5))))
 # `hands[:, order]` deals the same cards in another order. The first changes nothing.
-COLUMN_ORDERS = (2 * _CARD_ORDERS[:, :, None] + [0, 1]).reshape(-1, 10)
+COLUMN_ORDERS = (2 * CARD_ORDERS[:, :, None] + [0, 1]).reshape(-1, 10)
 SUIT_TUPLES = np.array(list(product(range(1, 5), repeat=5)), np.int8)
 
 
@@ -28,27 +28,27 @@ def unordered_hands() -> Rows:
     return Rows(hands, classify(hands))
 
 
-@cache
-def rank_multisets() -> Array:
-    """The 6,175 sorted rank tuples that a hand can hold."""
-    ranks = np.array(list(combinations_with_replacement(range(1, 14), 5)), np.int8)
-    return np.asarray(ranks[ranks[:, 0] != ranks[:, 4]])
+@lru_cache(2)
+def rank_suit_grid(alike: tuple[int, ...]) -> tuple[Array, Array, Array]:
+    """Rank tuples and, for each with each suit tuple, its count of hands and their class.
 
-
-@cache
-def rank_suit_grid() -> tuple[Array, Array]:
-    """For each (rank multiset, suit tuple): how many ordered hands have both, and their class."""
-    ranks = rank_multisets()
+    `alike` is a group of card orders, by number. One rank tuple stands for all that these orders
+    make of it, while the suits stay in place: 6,175 tuples for all 120 orders.
+    """
+    orders, digits = CARD_ORDERS[list(alike)], 14 ** np.arange(5)
+    ranks = np.indices([13] * 5, np.int8).reshape(5, -1).T + np.int8(1)
+    for order in orders:
+        ranks = ranks[ranks @ (digits - digits[order]) <= 0]
+    ranks = ranks[(ranks != ranks[:, :1]).any(axis=1)]
     first, second = np.array(list(combinations(range(5), 2))).T
     same_suit = SUIT_TUPLES[:, first] == SUIT_TUPLES[:, second]
     # The count depends only on which of the ranks are equal.
-    _, examples, pattern = np.unique(
-        np.diff(ranks) == 0, axis=0, return_index=True, return_inverse=True
-    )
+    equal = (ranks[:, first] == ranks[:, second]) @ (1 << np.arange(10))
+    _, examples, pattern = np.unique(equal, return_index=True, return_inverse=True)
     counts = []
     for example in ranks[examples]:
-        orders = np.unique(example[_CARD_ORDERS], axis=0)
-        repeats_a_card = (orders[:, first] == orders[:, second]) @ same_suit.T
+        dealt = np.unique(example[orders], axis=0)
+        repeats_a_card = (dealt[:, first] == dealt[:, second]) @ same_suit.T
         counts.append((~repeats_a_card).sum(axis=0, dtype=np.int8))
 
     def classes_with(suits: Array) -> Array:
@@ -56,4 +56,10 @@ def rank_suit_grid() -> tuple[Array, Array]:
 
     flush, mixed = classes_with(SUIT_TUPLES[0]), classes_with(SUIT_TUPLES[1])
     classes = np.where(same_suit.all(axis=1), flush[:, None], mixed[:, None])
-    return np.array(counts)[pattern], classes
+    return ranks, np.array(counts)[pattern], classes
+
+
+def distinct_orders(alike: tuple[int, ...]) -> list[int]:
+    """One card order from each set that differ only by a further order from the group `alike`."""
+    followed = CARD_ORDERS[:, CARD_ORDERS[list(alike)]] @ 5 ** np.arange(5)
+    return sorted(np.unique(followed.min(axis=1), return_index=True)[1].tolist())

@@ -35,28 +35,36 @@ def test_known_networks_have_their_known_errors(perfect, blind_to_royals):
     assert result.errors == result.confusion[9][8] == 480
 
 
-def test_free_suit_neurons_are_counted_as_in_the_general_count(perfect):
-    network = changed(perfect, 0, (slice(0, 10, 2), 26), [5, -5, 10, 15, -25])
-    assert is_quick(network)
-    result = audit(network)
-    assert result.errors > 1_000_000
-    assert result == auditing.total(auditing._every_order(network), lambda: True)
+def test_every_shortcut_agrees_with_the_general_count(perfect):
+    free_suits = changed(perfect, 0, (slice(0, 10, 2), 26), [5, -5, 10, 15, -25])
+    loosened = changed(free_suits, 1, (22, 2), 0)  # Blind to an ace as the third card.
+    assert is_quick(loosened)
+    assert len(auditing._alike_for_ranks(loosened)) == 24
+    result = audit(loosened)
+    assert result.confusion == sum(auditing._order_by_order(loosened, list(range(120)), 2)).tolist()
+    assert result.errors > audit(free_suits).errors > 1_000_000
 
 
-def test_a_fully_tied_network_needs_one_order(blind_to_royals):
+def test_a_tied_network_that_mixes_suits_and_ranks_needs_few_orders(blind_to_royals):
     tied = changed(blind_to_royals, 0, (slice(0, 10, 2), 26), 0)  # Every hand seems a flush.
-    mixed = changed(tied, 0, (slice(0, 10, 2), 25), 1e-6)  # Too slight to change an answer.
-    assert auditing._shortcut(tied) is auditing._ranks_by_suits
-    assert auditing._shortcut(mixed) is auditing._one_order
-    assert audit(mixed) == audit(tied)
+    loosened = changed(tied, 1, (21, 2), 0)
+    for network, orders in ((tied, 1), (loosened, 5)):
+        mixed = changed(network, 0, (slice(0, 10, 2), 25), 1e-6)  # Too slight to change an answer.
+        assert auditing._alike_for_ranks(mixed) == (0,)
+        assert len(deck.distinct_orders(auditing._alike(mixed))) == orders
+        assert audit(mixed) == audit(network)
 
 
 @pytest.mark.parametrize(
-    ("layer", "index", "value"),
-    [(0, (1, 0), np.nextafter(np.float32(5), 6)), (0, (1, 26), 1e-9), (1, (3, 0), 1.000001)],
+    ("layer", "index", "value", "orders"),
+    [
+        (0, (1, 0), np.nextafter(np.float32(5), 6), 6),
+        (0, (0, 25), 1e-9, 1),
+        (1, (3, 0), 1.000001, 12),
+    ],
 )
-def test_the_slightest_asymmetry_rules_out_a_shortcut(perfect, layer, index, value):
-    assert not is_quick(changed(perfect, layer, index, value))
+def test_the_slightest_asymmetry_counts(perfect, layer, index, value, orders):
+    assert len(auditing._alike_for_ranks(changed(perfect, layer, index, value))) == orders
 
 
 def test_signs_are_ignored_only_under_an_even_activation(perfect):
@@ -67,7 +75,7 @@ def test_signs_are_ignored_only_under_an_even_activation(perfect):
 @pytest.mark.parametrize("activations", [(), ("silu", "abs", "tanh")])
 def test_the_general_count_equals_dealing_each_order(random_network, activations):
     network = random_network([7, 5, 6][: len(activations)], activations)
-    counted = next(auditing._every_order(network))
+    counted = next(auditing.parts_of(network))
     hands, size = deck.unordered_hands(), counted.sum() // 120
     dealt = hands.x[:size, deck.COLUMN_ORDERS].reshape(-1, 10)
     expected = confusion(hands.y[:size].repeat(120), network.predict(dealt), 10)
@@ -76,7 +84,7 @@ def test_the_general_count_equals_dealing_each_order(random_network, activations
 
 
 def test_outputs_that_are_not_numbers_are_errors(perfect):
-    assert not sum(islice(auditing._every_order(changed(perfect, 2, (0, 5), np.nan)), 2)).any()
+    assert not sum(islice(auditing.parts_of(changed(perfect, 2, (0, 5), np.nan)), 2)).any()
     overflowing = Network(
         (np.zeros((10, 2), np.float32), np.full((2, 10), 3e38, np.float32)),
         (np.ones(2, np.float32), np.zeros(10, np.float32)),
