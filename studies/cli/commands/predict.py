@@ -1,0 +1,46 @@
+"""`fewest predict`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer()
+
+
+@app.command()
+def predict(
+    path: Annotated[Path, typer.Argument(help="An export's folder, or a .keras file.")],
+    file: Annotated[Path, typer.Argument(help="The rows to classify, with or without classes.")],
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the CSV here instead of printing it.")
+    ] = None,
+    mistakes: Annotated[
+        bool, typer.Option("--mistakes", help="List the rows that the model gets wrong.")
+    ] = False,
+) -> None:
+    """Classify a file's rows. With an id column, the result is in Kaggle's id,hand form.
+
+    Example: fewest predict submission test.csv --out answers.csv
+    """
+    from studies.cli.terminal import counted, printable
+    from studies.predict import predict
+
+    result = predict(path, file)
+    if mistakes:
+        sys.stdout.writelines(f"{printable(line)}\n" for line in result.mistakes())
+    if out:
+        result.save(out)
+    elif not mistakes:
+        sys.stdout.write(result.as_csv())
+    rows = len(result.classes)
+    summary = f"Classified {counted(rows, 'row')}"
+    if result.inputs.y is not None:
+        summary += f", {len(result.wrong):,} wrongly ({1 - len(result.wrong) / rows:.4%} right)"
+    print(
+        *result.inputs.notes,
+        summary + (f". Wrote {out}." if out else "."),
+        sep="\n",
+        file=sys.stderr,
+    )

@@ -1,0 +1,64 @@
+"""What `export` and `verify` print."""
+
+import shlex
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import Progress
+
+from objectives.rules import Check
+from studies.cli.terminal import counted, print_table, say
+from studies.export.folder import unchanged
+from studies.export.submission import Submission
+from studies.verify import Verdict
+
+_RESULTS = {True: "pass", False: "FAIL", None: "-"}
+
+
+def show_export(submission: Submission, out: Path) -> None:
+    network = submission.network
+    size = _size(network.layers, network.total_neurons, network.parameters)
+    say(f"Trial {submission.trial}: {size}")
+    _show_checks(submission.checklist())
+    say(
+        *filter(None, [*submission.notes, submission.held_out_warning()]),
+        f"Wrote to {out}: {', '.join(sorted(unchanged(out)))}.",
+        *([] if (out / "model.onnx").exists() else ["For model.onnx too, install fewest[onnx]."]),
+        f"Next: {shlex.join(['fewest', 'verify', str(out), *submission.data_options()])}",
+    )
+
+
+def show_verdict(verdict: Verdict) -> None:
+    if verdict.layers is not None:
+        say(_size(verdict.layers, verdict.total_neurons or 0, verdict.parameters or 0))
+    for key, rows in verdict.data.items():
+        name = "Training" if key == "train" else "Test"
+        say(f"{name} rows: {rows['source']} ({rows['rows']:,}, checksum {rows['checksum'][:8]})")
+    _show_checks(verdict.checks)
+    say(*verdict.notes, "PASS" if verdict.passed else "FAIL")
+
+
+@contextmanager
+def audit_progress() -> Iterator[Callable[[float], None]]:
+    """A bar on standard error, if that is a terminal."""
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Loading the model", total=None)
+        yield lambda share: bar.update(task, description="Auditing", total=1, completed=share)
+
+
+def _size(layers: list[int], total: int, parameters: int) -> str:
+    shape = f" ({'-'.join(map(str, layers))})" if len(layers) > 1 else ""
+    return (
+        f"{counted(sum(layers), 'hidden neuron')}{shape}, {total:,} with inputs and outputs, "
+        f"{parameters:,} parameters."
+    )
+
+
+def _show_checks(checks: list[Check]) -> None:
+    say("")
+    rows = [(check.rule, check.limit, check.measured, _RESULTS[check.passed]) for check in checks]
+    print_table(("Rule", "Limit", "Measured", "Result"), rows)
+    say("")
