@@ -1,0 +1,1 @@
+"""Readable rules, learned by genetic search and generalised by merging."""
