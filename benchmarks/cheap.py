@@ -43,6 +43,8 @@ def network_for(challenge: Challenge, seed: int, width: int) -> Network:
 def cheap_trial(trial: optuna.Trial, problem: Problem, seed: int) -> Iterator[Progress | Candidate]:
     start = trial.suggest_int("width", 10, 60)
     rate = trial.suggest_float("rate", 1e-3, 1e-1, log=True)
+    for index in range(6):  # As many settings as a real trial has.
+        trial.suggest_categorical(f"choice{index}", ["a", "b", "c"])
     for step in range(SIZES):
         width, epoch = start - step, 10 * (step + 1)
         until = time.monotonic() + float(os.environ.get("CHEAP_SECONDS", 0))

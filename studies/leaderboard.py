@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Row, Select, case, func, literal, select
@@ -153,17 +154,21 @@ def entries(
 
 def accuracies(study: Study, entry: Entry) -> dict[str, Any]:
     """A table's cross-validated and held-out accuracies, each with its 95% interval."""
+    return _accuracies(study, entry.validation_errors, entry.test_errors)
+
+
+@lru_cache(1024)  # Thousands of trials share a few error counts.
+def _accuracies(study: Study, validation: int | None, test: int | None) -> dict[str, Any]:
     from objectives.scoring import accuracy_interval
 
     figures: dict[str, Any] = {}
     for name, errors, rows in (
-        ("validation", entry.validation_errors, study.description["train"]["rows"]),
-        ("test", entry.test_errors, study.description["test"]["rows"]),
+        ("validation", validation, study.description["train"]["rows"]),
+        ("test", test, study.description["test"]["rows"]),
     ):
         figures[f"{name}_accuracy"] = None if errors is None else 1 - errors / rows
         figures[f"{name}_interval"] = None if errors is None else [*accuracy_interval(errors, rows)]
-    errors = entry.test_errors
-    meets = None if errors is None else errors <= study.rules.allowed_errors(rows)
+    meets = None if test is None else test <= study.rules.allowed_errors(rows)
     return figures | {"test_meets_floor": meets}
 
 
@@ -187,7 +192,10 @@ def as_csv(study: Study, listed: Sequence[Entry]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(json_keys(study))
-    writer.writerows(map(_cell, fields.values()) for fields in as_json(study, listed))
+    writer.writerows(
+        [_cell(value) if type(value) in (str, list) else value for value in fields.values()]
+        for fields in as_json(study, listed)
+    )
     return text.getvalue()
 
 
@@ -195,12 +203,10 @@ def shape(layers: Sequence[int]) -> str:
     return "-".join(map(str, layers)) or "no hidden layer"
 
 
-def _cell(value: Any) -> Any:
-    if type(value) is list:
-        value = " ".join(map(str, value))  # A spreadsheet would read 12-6 as a date.
-    if type(value) is str and value.lstrip().startswith(("=", "+", "-", "@")):
-        return f"'{value}"  # Or it would run as a formula.
-    return value
+def _cell(value: str | list[Any]) -> str:
+    """Text that a spreadsheet takes neither for a formula nor, as it would 12-6, for a date."""
+    text = value if isinstance(value, str) else " ".join(map(str, value))
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
 def _ranked(connection: Connection, study: Study, numbered: bool = True) -> Select[Any]:

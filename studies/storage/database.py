@@ -1,6 +1,7 @@
 """Transactions that behave alike on SQLite and PostgreSQL: many readers, one writer at a time."""
 
 import os
+import random
 import sqlite3
 import time
 from collections.abc import Callable, Sequence
@@ -20,7 +21,7 @@ from sqlalchemy import (
     inspect,
     select,
 )
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import DBAPIError, OperationalError
 
 from objectives.errors import FewestError
 from studies.storage.location import Place, locate
@@ -42,6 +43,7 @@ _NOW = {
     "sqlite": "SELECT (julianday('now') - 2440587.5) * 86400",
     "postgresql": "SELECT extract(epoch FROM clock_timestamp())::float",
 }
+_TIDY_ATTEMPTS = 5
 _BUSY = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_PROTOCOL", "55P03")
 _DISCONNECTED = ("08", "57P", "25P03")
 _CAUSES = {
@@ -49,6 +51,7 @@ _CAUSES = {
     ("SQLITE_CORRUPT",): "is damaged; restore a backup, or choose another file with --db",
     ("SQLITE_FULL", "53100"): "cannot grow, as the disk is full; all saved so far is safe",
     ("SQLITE_IOERR",): "cannot be read or written; is the disk full?",
+    ("SQLITE_READONLY_ROLLBACK",): "was left in mid-write; `fewest search` will recover it",
     ("SQLITE_READONLY", "SQLITE_CANTOPEN"): "cannot be opened; is it or its folder read-only?",
     _BUSY: "is locked by another program",
 }
@@ -72,6 +75,7 @@ class Database:
         self.path = self._target if isinstance(self._target, Path) else None
         self.writable = write or create
         self.patience, self.lock_patience = patience, max(patience, 60)
+        self.seconds_spent = 0.0  # In transactions, waits included.
         if isinstance(self._target, Path):
             self._engine = self._sqlite(self._target, create)
         else:
@@ -105,11 +109,16 @@ class Database:
 
     def close(self) -> None:
         """Leave one complete file, which opens even in a read-only folder."""
-        if self.path and self.writable:
-            self.lock_patience = 0.3  # Outlasts a reader. Another search will do this itself.
-            for pragma in ("wal_checkpoint(TRUNCATE)", "journal_mode = DELETE"):
-                with suppress(FewestError):
-                    self.outside_transaction(f"PRAGMA {pragma}")
+        self.lock_patience = 0
+        for _ in range(_TIDY_ATTEMPTS if self.path and self.writable else 0):
+            with suppress(FewestError):
+                self.outside_transaction("PRAGMA journal_mode = DELETE")
+                break
+            # It is open elsewhere. A reader will soon let go, and a search will tidy up itself.
+            with suppress(FewestError):
+                self.outside_transaction("PRAGMA wal_checkpoint")
+            self._engine.dispose()
+            time.sleep(random.uniform(0, 0.1))
         self._engine.dispose()
 
     def __enter__(self) -> Self:
@@ -123,6 +132,8 @@ class Database:
             raise FewestError(f"{self.name} is a folder, not a database")
         if not (create or path.exists()):
             raise FewestError(f"there is no database at {self.name}; `fewest search` makes one")
+        if path.exists() and path.stat().st_size == 1:  # SQLite would take it for empty.
+            raise FewestError(f"{self.name} is not a Fewest database")
         if not path.parent.is_dir():
             raise FewestError(f"the folder for {self.name} does not exist")
         if self.writable and path.exists() and not os.access(path, os.W_OK):
@@ -181,24 +192,33 @@ class Database:
 
     def _run(self, begin: dict[str, str] | None, work: Callable[[Connection], T]) -> T:
         started = time.monotonic()
-        while True:
-            try:
-                with self._engine.begin() as connection:
-                    if begin:
-                        connection.exec_driver_sql(begin[connection.dialect.name])
-                    return work(connection)
-            except DBAPIError as error:
-                cause = error.orig
-                code = getattr(cause, "sqlite_errorname" if self.path else "sqlstate", None) or ""
-                busy = code.startswith(_BUSY)
-                away = not self.path and (not code or code.startswith(_DISCONNECTED))
-                limit = self.lock_patience if busy else self.patience if away else 0
-                if time.monotonic() - started >= limit:
-                    known = (text for codes, text in _CAUSES.items() if code.startswith(codes))
-                    detail = " ".join(str(cause).partition("\n")[0].split())
-                    message = f"{self.name} {next(known, f'cannot be used: {detail}')}"
-                    raise (Unavailable if busy or away else FewestError)(message) from None
-                time.sleep(0.01 if busy else 0.5)
+        try:
+            while True:
+                try:
+                    with self._engine.begin() as connection:
+                        if begin:
+                            connection.exec_driver_sql(begin[connection.dialect.name])
+                        return work(connection)
+                except DBAPIError as error:
+                    self._wait_or_raise(error, time.monotonic() - started)
+                except Exception as error:  # Optuna wraps the driver's errors in its own.
+                    if not isinstance(error.__cause__, DBAPIError):
+                        raise
+                    self._wait_or_raise(error.__cause__, time.monotonic() - started)
+        finally:
+            self.seconds_spent += time.monotonic() - started
+
+    def _wait_or_raise(self, error: DBAPIError, waited: float) -> None:
+        code = getattr(error.orig, "sqlite_errorname" if self.path else "sqlstate", None) or ""
+        busy = code.startswith(_BUSY)
+        unanswered = not self.path and not code and isinstance(error, OperationalError)
+        away = unanswered or error.connection_invalidated or code.startswith(_DISCONNECTED)
+        if waited >= (self.lock_patience if busy else self.patience if away else 0):
+            known = (text for codes, text in _CAUSES.items() if code.startswith(codes))
+            detail = " ".join(str(error.orig).partition("\n")[0].split())
+            message = f"{self.name} {next(known, f'cannot be used: {detail}')}"
+            raise (Unavailable if busy or away else FewestError)(message) from None
+        time.sleep(0.01 if busy else 0.5)
 
 
 def now(connection: Connection) -> float:

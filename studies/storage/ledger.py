@@ -7,8 +7,7 @@ import socket
 import threading
 import time
 import uuid
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -17,7 +16,7 @@ from sqlalchemy import Connection, func, select
 from search.events import Candidate, Progress
 from studies.storage.bridge import Joined
 from studies.storage.database import now
-from studies.storage.outcomes import STOPPED, retire, update_trial
+from studies.storage.outcomes import retire, update_trial
 from studies.storage.runs import Run
 from studies.storage.schema import networks, studies, traces, trials, weights, workers
 from studies.storage.study import Study
@@ -42,8 +41,7 @@ class TrialLog:
     params: dict[str, Any] = field(default_factory=dict)
     steps: int = 0  # Networks saved.
     epochs: int = 0
-    started: float = field(default_factory=time.monotonic)
-    seconds: dict[str, float] = field(default_factory=lambda: {"storage_s": 0.0, "audit_s": 0.0})
+    audit_s: float = 0
     _points: list[Progress] = field(default_factory=list)
     _seen: int = 0
     _stride: int = 1
@@ -71,14 +69,6 @@ class TrialLog:
             (int(p.epoch), [*map(int, p.layers)], float(p.loss) if math.isfinite(p.loss) else None)
             for p in self._points
         ]
-
-    @contextmanager
-    def timing(self, kind: str) -> Iterator[None]:
-        started = time.monotonic()
-        try:
-            yield
-        finally:
-            self.seconds[kind] += time.monotonic() - started
 
 
 class Ledger:
@@ -110,20 +100,15 @@ class Ledger:
             number = optuna.get_trial_number_from_id(optuna_id)
             log = TrialLog(number, optuna_id, derive_seed(self.run.seed, number, "trial"))
             key = {"study_id": self.study.id, "number": number}
-            row = key | _progress(log) | {"optuna_id": optuna_id, "seed": log.seed}
+            row = key | self._progress(log) | {"optuna_id": optuna_id, "seed": log.seed}
             row |= {"run_id": self.run.id, "worker_id": self.worker_id, "state": "running"}
             connection.execute(trials.insert(), row | {"started_at": now(connection)})
             connection.execute(traces.insert(), key | {"params": {}, "curve": []})
             return log
 
         with self._lock:
-            started = time.monotonic()
+            self._began = time.monotonic(), self.study.database.seconds_spent
             self.log = self._write(claim)
-            if self.log:
-                self.log.started, self.log.seconds["storage_s"] = (
-                    started,
-                    time.monotonic() - started,
-                )
             return self.log
 
     def save(self, log: TrialLog, candidate: Candidate) -> int:
@@ -142,8 +127,7 @@ class Ledger:
 
         log.epochs = max(log.epochs, int(candidate.epochs))
         log.steps += 1
-        with log.timing("storage_s"):
-            return self._write(insert)
+        return self._write(insert)
 
     def finish(self, log: TrialLog, state: str = "passed", reason: str | None = None) -> str:
         """End the trial, and return its state. `update_trial` has the last word on a pass."""
@@ -156,14 +140,13 @@ class Ledger:
             self.log = None
             return state
 
-    def leave(self) -> None:
-        """End any trial and close the database. The lock is kept, so that no write follows."""
+    def leave(self, state: str, reason: str) -> None:
+        """End any trial and sign off. The lock is kept, so that no write follows."""
         self._lock.acquire()
         self.study.database.patience = 0
         if self.log:
-            self.finish(self.log, "pruned", STOPPED)
-        retire(self.study, self.worker_id, "pruned", STOPPED)
-        self.study.database.close()
+            self.finish(self.log, state, reason)
+        retire(self.study, self.worker_id, state, reason)
 
     def _write(self, work: Callable[[Connection], T]) -> T:
         def with_heartbeat(connection: Connection) -> T:
@@ -184,14 +167,19 @@ class Ledger:
         connection.execute(behind, {"searched_s": clock})
         if log := self.log:
             key = {"study_id": self.study.id, "number": log.number}
-            running = _progress(log) | {"state": "running", "reason": None}
+            running = self._progress(log) | {"state": "running", "reason": None}
             connection.execute(trials.update().filter_by(**key), running)
             trace = {"params": log.params, "curve": log.curve}
             connection.execute(traces.update().filter_by(**key), trace)
 
-
-def _progress(log: TrialLog) -> dict[str, Any]:
-    return {"epochs": log.epochs, "total_s": time.monotonic() - log.started, **log.seconds}
+    def _progress(self, log: TrialLog) -> dict[str, Any]:
+        started, spent = self._began
+        return {
+            "epochs": log.epochs,
+            "total_s": time.monotonic() - started,
+            "storage_s": self.study.database.seconds_spent - spent,
+            "audit_s": log.audit_s,
+        }
 
 
 def _scores(study: Study, candidate: Candidate) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """How a trial ends: by its worker, by being reclaimed, or revised after an audit."""
 
 import socket
+from collections.abc import Collection
 from typing import Any
 
 import psutil
@@ -36,7 +37,7 @@ def update_trial(
         if value is not None:
             state = "passed"
         elif state == "passed":
-            state, values["reason"] = "pruned", _why_not_passed(best)
+            state, values["reason"] = "pruned", _why_not_passed(connection, own)
         Joined(connection).conclude(trial.optuna_id, state, value)
     values |= {"network_id": best and best.id, "first_pass_after_s": first_pass.scalar_subquery()}
     connection.execute(trials.update().filter_by(**key).values(state=state, **values))
@@ -48,13 +49,15 @@ def retire(study: Study, worker_id: str, state: str, reason: str) -> None:
     study.database.write(lambda connection: _retire(connection, study, worker_id, state, reason))
 
 
-def reclaim(study: Study) -> None:
-    """Retire every worker that has died unnoticed."""
+def reclaim(study: Study, alive: Collection[str] = ()) -> None:
+    """Retire every worker that has died unnoticed. Those `alive` may merely have slept."""
 
     def dead(connection: Connection) -> list[str]:
         time = now(connection)
         present = connection.execute(select(workers).filter_by(study_id=study.id))
-        return [worker.id for worker in present if _is_dead(worker, time)]
+        return [
+            worker.id for worker in present if worker.id not in alive and _is_dead(worker, time)
+        ]
 
     def retire_dead(connection: Connection) -> None:
         for worker_id in dead(connection):  # Asked again, now that no heartbeat can intervene.
@@ -84,7 +87,7 @@ def _is_dead(worker: Row[Any], time: float) -> bool:
         return isinstance(error, psutil.NoSuchProcess)
 
 
-def _why_not_passed(best: Row[Any] | None) -> str:
-    if best is not None and best.deck_errors is not None:
-        return f"failed its audit, with {best.deck_errors:,} errors on the whole deck"
+def _why_not_passed(connection: Connection, own: dict[str, int]) -> str:
+    if errors := connection.scalar(select(func.min(networks.c.deck_errors)).filter_by(**own)):
+        return f"failed its audit, with {errors:,} errors on the whole deck"
     return "none of its networks passed"

@@ -41,6 +41,7 @@ def start_run(
     started: float | None = None,
 ) -> Run:
     """Record a run that began at the monotonic time `started`. Defaults are the study's."""
+    command = command.encode(errors="backslashreplace").decode()  # A file's name may not be UTF-8.
     sampler = sampler or study.sampler
     row = {"id": uuid.uuid4().hex, "study_id": study.id, "command": command, "sampler": sampler}
     row |= {"versions": _versions(), "machine": _machine()}

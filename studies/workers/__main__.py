@@ -32,6 +32,7 @@ class WorkerProcess:
         self.finish, self.abort = Event(), Event()
         self.ledger: Ledger | None = None
         self._jobs: queue.Queue[dict[str, Any]] = queue.Queue()
+        self._launcher = os.getppid()
         self._events = os.dup(1)
         os.dup2(2, 1)  # Whatever a library prints must not be taken for an event.
 
@@ -46,9 +47,10 @@ class WorkerProcess:
             over = self._work(trial_function)
         except FewestError as error:
             self.tell("fatal", cause=str(error))
+            self._leave(str(error))
         else:
             self.tell("done" if over else "spent")
-        self._leave()
+            self._leave()
 
     def tell(self, event: str, **details: Any) -> None:
         with suppress(OSError):
@@ -96,10 +98,14 @@ class WorkerProcess:
         self.tell("spent")
         self._leave()
 
-    def _leave(self) -> None:
+    def _leave(self, fault: str | None = None) -> None:
         if self.ledger:
+            from studies.storage.outcomes import STOPPED
+
             with suppress(FewestError):
-                self.ledger.leave()
+                self.ledger.leave("failed" if fault else "pruned", fault or STOPPED)
+            if os.getppid() != self._launcher:  # Or else the launcher tidies the file.
+                self.ledger.study.database.close()
         os._exit(0)  # Unloading TensorFlow would take another second.
 
 

@@ -67,9 +67,11 @@ class Launcher:
         self.children: list[Child] = []
         self.unretired: dict[str, tuple[str, str]] = {}  # Each exited worker's state and reason.
         self.signal: int | None = None
-        self.faults: list[str] = []  # Trials' errors, since the last that ended well.
+        self.last_fault = ""
+        self.faults = 0  # Trials that raised, since the last that ended well.
         self.crashes = 0  # Since any worker last made headway.
         self.any_sound = False
+        self.reachable = True
 
     def run(self, command: str) -> Outcome:
         request = self.request
@@ -81,7 +83,6 @@ class Launcher:
             stack.enter_context(self._deferring_signals())
             stack.callback(self._wind_up)
             self.view = View(study, seconds=request.seconds)
-            reclaim(study)
             run = start_run(
                 study, command, request.seed, request.sampler, request.trials, self.started
             )
@@ -99,8 +100,8 @@ class Launcher:
             for child in self.children:
                 self._brief(child)
             self._supervise()
-        if self.faults and not self.any_sound and not self.signal:
-            raise FewestError(f"every trial failed: {self.faults[-1]}")
+        if self.last_fault and not (self.any_sound or self._goal_met() or self.signal):
+            raise FewestError(f"every trial failed: {self.last_fault}")
         return Outcome(study.name, self.signal)
 
     def _supervise(self) -> None:
@@ -150,12 +151,12 @@ class Launcher:
         self.view.ended[event["state"]] += 1
         self.crashes = 0
         if not event["fault"]:
-            self.faults, self.any_sound = [], True
+            self.faults, self.any_sound = 0, True
             return
         self.display.say(f"Trial {event['trial']} failed: {event['reason']}")
-        self.faults.append(event["reason"])
-        if len(self.faults) >= _FAULTS_IN_A_ROW:
-            raise FewestError(f"{len(self.faults)} trials failed in a row: {event['reason']}")
+        self.faults, self.last_fault = self.faults + 1, event["reason"]
+        if self.faults >= _FAULTS_IN_A_ROW:
+            raise FewestError(f"{self.faults} trials failed in a row: {event['reason']}")
 
     def _replace(self, child: Child) -> None:
         self.children.remove(child)
@@ -165,7 +166,7 @@ class Launcher:
         else:
             cause = child.cause_of_death
             self.unretired[child.id] = ("failed", cause)
-            self.crashes += 1
+            self.crashes, self.last_fault = self.crashes + 1, cause
             if self.crashes >= _FAULTS_IN_A_ROW + self.size:  # One accident may kill them all.
                 raise FewestError(f"{self.crashes} attempts failed in a row: {cause}")
             self.display.say(f"A trial was cut short: {cause}. Starting another worker.")
@@ -179,11 +180,17 @@ class Launcher:
             child.send("finish")
 
     def _look(self) -> None:
-        with suppress(Unavailable):
+        try:
             self.view.leader = leaderboard.leader(self.study)
             self.view.closest = leaderboard.closest(self.study)
             self._retire()
-            reclaim(self.study)
+            reclaim(self.study, {child.id for child in self.children})
+        except Unavailable as error:
+            if self.reachable:
+                self.display.say(f"Waiting, as {error}")
+            self.reachable = False
+        else:
+            self.reachable = True
 
     def _goal_met(self) -> bool:
         goal, best = self.request.until_neurons, self.view.leader

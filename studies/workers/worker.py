@@ -1,8 +1,8 @@
 """Running trials, and storing all that they find."""
 
+import time
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
 from dataclasses import dataclass
 from threading import Event
 
@@ -55,7 +55,6 @@ class Worker:
 
     def _run(self, log: TrialLog) -> None:
         self.tell("doing", text=f"trial {log.number}: starting")
-        fault: Exception | None = None
         try:
             state, reason = ("passed", None) if self._train(log) else ("pruned", STOPPED)
         except optuna.TrialPruned as pruned:
@@ -63,11 +62,10 @@ class Worker:
         except FewestError:
             raise  # No other trial would fare better.
         except Exception as error:
-            fault = error
             state, reason = "failed", " ".join(traceback.format_exception_only(error)[0].split())
         self._confirm_leader(log)
-        state = self.ledger.finish(log, state, reason)
-        self.tell("ended", trial=log.number, state=state, reason=reason, fault=fault is not None)
+        fault, state = state == "failed", self.ledger.finish(log, state, reason)
+        self.tell("ended", trial=log.number, state=state, reason=reason, fault=fault)
 
     def _train(self, log: TrialLog) -> bool:
         """Return whether the trial ran to its end."""
@@ -75,8 +73,7 @@ class Worker:
         self.optuna.sampler = make_sampler(
             run.sampler, derive_seed(run.seed, log.number, "sampler")
         )
-        with log.timing("storage_s"):
-            trial = begin_trial(self.optuna, log.optuna_id)
+        trial = begin_trial(self.optuna, log.optuna_id)
         try:
             for event in self.run_trial(trial, self.problem, log.seed):
                 log.params = log.params or trial.params
@@ -108,10 +105,12 @@ class Worker:
                 return
             self.tell("doing", text=f"trial {entry.trial}: auditing {shape(entry.layers)}")
             network = load_network(self.study, entry).network
-            with log.timing("audit_s") if log else nullcontext():
-                verdict = confirming.judge(
-                    self.study, network, self.problem.challenge, lambda: not self.abort.is_set()
-                )
+            started = time.monotonic()
+            verdict = confirming.judge(
+                self.study, network, self.problem.challenge, lambda: not self.abort.is_set()
+            )
+            if log:
+                log.audit_s += time.monotonic() - started
             if verdict:
                 confirming.record(self.study, entry.network_id, verdict)
                 self.tell("judged")
