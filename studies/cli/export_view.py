@@ -22,11 +22,12 @@ def show_export(submission: Submission, out: Path) -> None:
     size = _size(network.layers, network.total_neurons, network.parameters)
     say(f"Trial {submission.trial}: {size}")
     _show_checks(submission.checklist())
+    data = ["--uci"] if "--uci" in submission.command.split() else submission.data_options()
     say(
         *filter(None, [*submission.notes, submission.held_out_warning()]),
         f"Wrote to {out}: {', '.join(sorted(unchanged(out)))}.",
         *([] if (out / "model.onnx").exists() else ["For model.onnx too, install fewest[onnx]."]),
-        f"Next: {shlex.join(['fewest', 'verify', str(out), *submission.data_options()])}",
+        f"Next: {shlex.join(['fewest', 'verify', str(out), *data])}",
     )
 
 

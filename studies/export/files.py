@@ -74,8 +74,8 @@ def _makers(submission: Submission) -> dict[str, Callable[[], bytes | None]]:
     }
     if submission.challenge["built_in"]:
         dealt = cache(built_in_deal)
-        makers[DEAL_FILES[0]] = lambda: _data_file(dealt()[0])
-        makers[DEAL_FILES[1]] = lambda: _data_file(dealt()[1])
+        makers[DEAL_FILES[0]] = lambda: data_file(dealt()[0])
+        makers[DEAL_FILES[1]] = lambda: data_file(dealt()[1])
     return makers
 
 
@@ -95,7 +95,7 @@ def _onnx(submission: Submission) -> bytes | None:
     return onnx_bytes(submission.network)
 
 
-def _data_file(rows: Rows) -> bytes:
+def data_file(rows: Rows) -> bytes:
     from pyarrow import csv, table
 
     columns = {str(index): cells for index, cells in enumerate(np.vstack([rows.x.T, rows.y]))}

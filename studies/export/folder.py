@@ -1,9 +1,9 @@
 """Putting an export in a folder without harming anything else there."""
 
 import hashlib
-import shutil
 import tempfile
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from objectives.errors import FewestError
@@ -45,8 +45,9 @@ def fill(folder: Path, makers: Mapping[str, Callable[[], bytes | None]]) -> list
             for name in files:
                 Path(staging, name).replace(folder / name)
     except BaseException:
-        if created:
-            shutil.rmtree(folder)
+        for path in created:
+            with suppress(OSError):
+                path.rmdir()
         raise
     for name in contents.keys() - files.keys():
         (folder / name).unlink(missing_ok=True)

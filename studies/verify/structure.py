@@ -66,9 +66,12 @@ class _Walk:
         layer, shape = call.operation, call.outputs[0].shape
         kind, first = type(layer).__name__, sources[0]
         activation = getattr(layer, "activation", None)
-        if len(shape) != 2 or getattr(activation, "weights", None):
-            raise Uncountable(f"Layer {layer.name!a} is not one row of plain neurons.")
         function = getattr(activation, "__name__", type(activation).__name__)
+        hides_a_layer = hasattr(activation, "weights") and function not in NONLINEAR - {
+            "Activation"
+        }
+        if len(shape) != 2 or hides_a_layer:
+            raise Uncountable(f"Layer {layer.name!a} is not one row of plain neurons.")
         width, depth = shape[1], max(source.depth for source in sources)
         if kind in INERT or (kind, function) == ("Activation", "linear"):
             return first

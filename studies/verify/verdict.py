@@ -94,7 +94,7 @@ def _measure(
         ]
 
     if challenge["kind"] == "poker":
-        if model.quick_to_audit or none_broken(checklist()):
+        if (model.finite and model.quick_to_audit) or none_broken(checklist()):
             verdict.deck_errors = model.deck_errors(progress)
         else:
             verdict.notes.append("The model fails already, so its long audit was not run.")

@@ -1,9 +1,16 @@
+import json
 from itertools import combinations, pairwise
 
 import numpy as np
+import pandas as pd
 import pytest
 
+from objectives.loading import DataOptions, load_challenge
 from objectives.network import Network
+from objectives.poker.dealing import deal
+from objectives.scoring import confusion, count_errors
+from search.recipe import Recipe
+from studies.export import Submission, write
 
 
 def build_referee(*, royal=True):
@@ -52,3 +59,73 @@ def random_network():
         )
 
     return build
+
+
+@pytest.fixture(scope="session")
+def save_hands():
+    def save(path, rows):
+        np.savetxt(path, np.column_stack([rows.x, rows.y]), "%d", ",")
+        return path
+
+    return save
+
+
+@pytest.fixture(scope="session")
+def dealt(tmp_path_factory, save_hands):
+    """A training file without royal flushes, and a test file of 10,000 rows with one."""
+    folder = tmp_path_factory.mktemp("dealt")
+    train = deal((90, 80, 9, 5, 3, 3, 3, 3, 4, 0), seed=3)
+    test = deal((5009, 4225, 476, 211, 39, 20, 14, 3, 2, 1), seed=4)
+    return DataOptions(save_hands(folder / "a.data", train), save_hands(folder / "b.data", test))
+
+
+@pytest.fixture(scope="session")
+def submit():
+    """Describe a network as a submission, with no search behind it."""
+
+    def build(network, challenge, recipe=None, epochs=1):
+        train, test = (count_errors(network, rows) for rows in (challenge.train, challenge.test))
+        matrix = confusion(
+            challenge.test.y, network.predict(challenge.test.x), len(challenge.classes)
+        )
+        errors = {"train_errors": train, "test_errors": test, "validation_errors": train}
+        return Submission(
+            network=network,
+            recipe=recipe or Recipe(0, tuple(network.layers), network.activations),
+            challenge=json.loads(json.dumps(challenge.describe())),
+            trial=0,
+            epochs=epochs,
+            **errors,
+            deck_errors=0 if challenge.kind == "poker" else None,
+            test_confusion=matrix.tolist(),
+            deck_confusion=None,
+            path=[{"layers": network.layers, "epochs": epochs, "passed": True, **errors}],
+            judged=1,
+            versions={},
+            command="fewest search",
+            notes=list(challenge.notes),
+        )
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def exported(tmp_path_factory, submit, blind_to_royals, dealt):
+    folder = tmp_path_factory.mktemp("exported") / "submission"
+    write(submit(blind_to_royals, load_challenge(dealt)), folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def table(tmp_path_factory):
+    """Awkward names, a category, an empty cell, and times too large for a float32 to tell apart."""
+    random = np.random.default_rng(0)
+    size, colour = random.normal(size=200).round(3), random.choice(["red", 'bl"ue*/'], 200)
+    time = 1_700_000_000 + random.uniform(0, 50, 200).round(2)
+    score = size + (colour == "red") + (time - 1_700_000_025) / 25
+    frame = pd.DataFrame({"id": range(200), "size|<b>$x$": size, '"""é??/': colour, "time": time})
+    frame["state"] = np.where(score > 0.5, "=1+1", "low\\")
+    frame.loc[7, "size|<b>$x$"] = None
+    path = tmp_path_factory.mktemp("table") / "sensors.csv"
+    frame.to_csv(path, index=False)
+    return DataOptions(path, label="state", accuracy="90%")

@@ -1,0 +1,49 @@
+import hashlib
+
+import pytest
+
+from objectives.errors import FewestError
+from studies.export.folder import MANIFEST, fill
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.name != MANIFEST}
+
+
+def test_a_second_export_replaces_only_the_first(tmp_path):
+    (tmp_path / "notes.txt").write_bytes(b"mine")
+    fill(tmp_path, {"model.py": lambda: b"1", "model.onnx": lambda: b"1", "a.data": lambda: b"1"})
+    fill(tmp_path, {"model.py": lambda: b"2", "model.onnx": lambda: None})
+    assert contents(tmp_path) == {"notes.txt": b"mine", "model.py": b"2", "a.data": b"1"}
+    assert f"{hashlib.sha256(b'2').hexdigest()}  model.py\n" in (tmp_path / MANIFEST).read_text()
+
+
+@pytest.mark.parametrize("name", ["model.py", MANIFEST])
+@pytest.mark.parametrize("exported_before", [False, True])
+def test_a_file_that_the_user_wrote_or_edited_is_kept(tmp_path, name, exported_before):
+    makers = {"report.md": lambda: b"ours", "model.py": lambda: b"ours"}
+    if exported_before:
+        fill(tmp_path, makers)
+    (tmp_path / name).write_bytes(b"mine")
+    before = contents(tmp_path)
+    with pytest.raises(FewestError, match=name):
+        fill(tmp_path, makers)
+    assert contents(tmp_path) == before
+    assert (tmp_path / name).read_bytes() == b"mine"
+
+
+def test_a_link_is_never_written_through(tmp_path):
+    (tmp_path / "model.py").symlink_to(tmp_path / "elsewhere")
+    with pytest.raises(FewestError, match=r"model\.py"):
+        fill(tmp_path, {"model.py": lambda: b"ours"})
+    assert not (tmp_path / "elsewhere").exists()
+
+
+@pytest.mark.parametrize("failing", [{"b": lambda: 1 / 0}, {"no/such/folder": lambda: b"2"}])
+def test_a_failure_leaves_nothing_half_written(tmp_path, failing):
+    fill(tmp_path / "old", {"a": lambda: b"1"})
+    for folder in ("old", "new/deeper"):
+        with pytest.raises((ZeroDivisionError, OSError)):
+            fill(tmp_path / folder, {"a": lambda: b"2"} | failing)
+    assert [path.name for path in tmp_path.iterdir()] == ["old"]
+    assert contents(tmp_path / "old") == {"a": b"1"}
