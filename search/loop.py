@@ -7,6 +7,7 @@ from objectives.network import ACTIVATIONS
 from search.runtime import tf
 
 HISTORY = 256  # How many of its last gradients the loop returns.
+NOISE_WINDOWS = 65521  # A prime.
 
 
 @cache
@@ -25,12 +26,17 @@ def compile_loop(shapes: tuple[tuple[int, int], ...], activations: tuple[str, ..
         error = odds / tf.reduce_sum(odds, 0) - tf.one_hot(y, x.shape[0], axis=0)
         return tape.gradient(x, weights, error / y.shape[0])
 
-    def train(state: Any, index: Any, sign: Any, axes: Any, xs: Any, ys: Any, plan: Any) -> Any:
-        done, steps, rate, slope, decay, boost, beta1, beta2 = tf.unstack(plan)
+    def train(state: Any, index: Any, sign: Any, axes: Any, data: Any, plan: Any) -> Any:
+        done, steps, rate, slope, decay, sparsity, boost, beta1, beta2 = tf.unstack(plan)
+        xs, ys, noise = data
 
         def step(i: Any, values: Any, mean: Any, square: Any, history: Any) -> Any:
             time, batch = tf.cast(i, "float32"), i % xs.shape[0]
-            pull = sign * gradient_of(sign * tf.gather(values, index), xs[batch], ys[batch])
+            x = xs[batch]
+            if noise is not None:  # A moving window on ready-made noise is as good as fresh noise.
+                start = (tf.cast(done, "int32") + i) * 7919 % NOISE_WINDOWS
+                x += tf.reshape(tf.slice(noise, [start], [x.shape.num_elements()]), x.shape)
+            pull = sign * gradient_of(sign * tf.gather(values, index), x, ys[batch])
             gradient = tf.math.unsorted_segment_sum(pull, index, values.shape[0])
             if axes is not None:
                 history = tf.tensor_scatter_nd_update(history, [[i % HISTORY]], [gradient])
@@ -42,7 +48,7 @@ def compile_loop(shapes: tuple[tuple[int, int], ...], activations: tuple[str, ..
             if axes is not None:  # Flat directions can take longer steps than steep ones.
                 move *= tf.minimum((tf.reduce_max(square) / (square + 1e-24)) ** boost, 30.0)
                 move = tf.reshape(tf.reduce_sum(axes * move[:, None], 2), [-1])
-            values -= (rate + slope * time) * (move + decay * values)
+            values -= (rate + slope * time) * (move + decay * values + sparsity * tf.sign(values))
             return i + 1, values, mean, square, history
 
         history = tf.zeros((HISTORY, 0 if axes is None else state[0].shape[0]))

@@ -18,7 +18,8 @@ class Optimiser:
 
     def __init__(self, model: Model, block: int = 0, boost: float = 0.0, decay: float = 0.0):
         self.model, self.ties, self.boost, self.decay = model, model.ties(), boost, decay
-        self.betas, self.steps = (0.95, 0.99), 0
+        self.betas, self.steps, self.sparsity = (0.95, 0.99), 0, 0.0
+        self.noise: Array | None = None  # A batch of cells and NOISE_WINDOWS more.
         # Widths are padded with zeros, so that models of about one size share a compiled loop.
         hidden = [width + -width % 4 for width in model.layers]
         widths = pairwise([self.ties[0].shape[1] - 1, *hidden, len(self.ties[-1])])
@@ -43,9 +44,10 @@ class Optimiser:
     def run(self, xs: Array, ys: Array, steps: int, rate: float, final_rate: float) -> Model:
         """Cycle through float32 (batches, features, batch) and int32 (batches, batch) arrays."""
         slope, boost = (final_rate - rate) / steps, self.boost if self.steps else 0
-        plan = np.array([self.steps, steps, rate, slope, self.decay, boost, *self.betas], "float32")
+        pulls = self.decay, self.sparsity
+        plan = np.array([self.steps, steps, rate, slope, *pulls, boost, *self.betas], "float32")
         state = self.values, self.mean, self.square
-        results = self.loop(state, self.index, self.sign, self.axes, xs, ys, plan)
+        results = self.loop(state, self.index, self.sign, self.axes, (xs, ys, self.noise), plan)
         self.values, self.mean, self.square, history = map(np.asarray, results)
         self.steps += steps
         if self.axes is not None and np.isfinite(history).all():

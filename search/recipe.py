@@ -16,6 +16,8 @@ class Recipe:
     track: str = "strict"
     rate: float = 1e-2
     decay: float = 0.0
+    sparsity: float = 0.0  # A steady pull of every weight towards zero, as L1 gives.
+    noise: float = 0.0  # The spread of Gaussian noise added to the scaled inputs.
     batch: int = 512
     block: int = 0  # How many weights are whitened together. 0 is plain Adam.
     boost: float = 0.0  # How much longer whitened steps are in flat directions.

@@ -9,7 +9,7 @@ from search.recipe import Recipe
 from search.removal import removals
 from search.training import Trainer
 from search.tying import Model
-from search.widening import REGROWN, loosened, regrown
+from search.widening import loosened, regrown
 
 
 @dataclass(frozen=True)
@@ -49,13 +49,12 @@ def shrink(
 
     near = 3 * allowed + len(trainer.y) / 5000
     model = yield from trainer.train(trainer.start(), min(recipe.start_epochs, max_epochs))
-    errors, smallest = trainer.errors(model), None
-    stride, regrows, loosenings = len(trainer.x.T) + sum(model.layers), recipe.regrows, 0
+    errors, smallest = trainer.errors(model), float("inf")
+    stride, regrows, loosenings, is_new = sum(model.layers), recipe.regrows, 0, True
     while True:
-        if errors <= allowed and (smallest is None or sum(model.layers) <= smallest):
-            if sum(model.layers) != smallest:
-                regrows = recipe.regrows
-            smallest = sum(model.layers)
+        if is_new and errors <= allowed and sum(model.layers) <= smallest:
+            regrows = recipe.regrows if sum(model.layers) < smallest else regrows
+            smallest, is_new = sum(model.layers), False
             yield step(model, True)
         if not model.layers or trainer.epochs + recipe.retrain_epochs > max_epochs:
             break
@@ -65,7 +64,7 @@ def shrink(
             smaller, left = yield from retrain(smaller)
             if left <= allowed:
                 note("shrink", model, smaller)
-                model, errors = smaller, left
+                model, errors, is_new = smaller, left, True
                 break
         else:
             if options and stride > 1:
@@ -74,13 +73,15 @@ def shrink(
                 loosenings += 1
                 model = loosened(model, symmetry.items - loosenings, len(symmetry.fields))
                 note("loosen", model, model)
-            elif regrows and errors < 200 * near and max(model.layers) + REGROWN <= max_width:
-                regrows -= 1
-                wider, left = yield from retrain(regrown(model, trainer))
-                if left <= max(errors, allowed):
+            elif regrows and errors < 200 * near:
+                regrows, wider = regrows - 1, regrown(model, trainer)
+                if max(wider.layers) > max_width:
+                    continue
+                wider, left = yield from retrain(wider)
+                if left <= allowed or left < 0.8 * errors:
                     note("regrow", model, wider)
-                    model, errors = wider, left
+                    model, errors, is_new = wider, left, True
             else:
                 break
-    if smallest is None:
+    if smallest == float("inf"):
         yield step(model, False)

@@ -19,7 +19,7 @@ def known_start(problem: Problem, number: int) -> dict[str, Any]:
         return training | {
             "activation0": "gaussian",
             "tied": True,
-            **{"pairs": 1, "singles": 1, "wholes": 0, "frees": 2},
+            **{"pairs": 1, "singles": 2, "wholes": 0, "frees": 3},
             **{f"{kind}_reads": ordered for kind in ("pair", "single", "whole")},
             "free_reads": named,
             "after1": "stop",

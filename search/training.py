@@ -9,7 +9,7 @@ from objectives.arrays import Array
 from objectives.challenge import Symmetry
 from objectives.network import Network
 from search.events import Progress
-from search.loop import HISTORY
+from search.loop import HISTORY, NOISE_WINDOWS
 from search.optimiser import Optimiser
 from search.recipe import Recipe
 from search.tying import Model, make_orbit
@@ -90,6 +90,10 @@ class Trainer:
         """Warm the learning rate up, hold it, and take it down to zero over the last 40%."""
         recipe, batch = self.recipe, min(self.recipe.batch, len(self.y))
         optimiser = Optimiser(model, recipe.block, recipe.boost, recipe.decay)
+        optimiser.sparsity = recipe.sparsity
+        if recipe.noise:
+            cells = batch * self.x.shape[1] + NOISE_WINDOWS
+            optimiser.noise = recipe.noise * self.random.standard_normal(cells, np.float32)
         total, pool = epochs * len(self.y) // batch, (len(self.y) // batch // 64 + 1) * 64
         warm = min(HISTORY, total // 4 + 1)
         while (done := optimiser.steps) < total:

@@ -7,24 +7,25 @@ import numpy as np
 from search.training import Trainer
 from search.tying import Model
 
-REGROWN = 3
+REGROWN = 2
 
 
 def regrown(model: Model, trainer: Trainer) -> Model:
-    """Add random neurons, with no influence yet, to a random layer."""
+    """Add random neurons or small orbits, with no influence yet, to a random layer."""
     random, weights, orbits = trainer.random, list(model.weights), model.orbits
     layer = random.integers(len(model.layers))
     if layer:
         new = random.standard_normal((REGROWN, weights[layer].shape[1]), np.float32)
         new = new[:, np.append(model.groups(layer - 1), -1)] / new.shape[1] ** 0.5
     else:
-        fields = [reads for _, reads in trainer.recipe.templates]
-        kinds = random.choice(["whole", "free"] if fields else ["free"], REGROWN)
-        reads = random.choice(fields or ["all"], REGROWN)
-        new, new_orbits = trainer.random_orbits(zip(kinds, reads, strict=True))
+        templates = [
+            each for each in trainer.recipe.templates if each[0] not in ("pair", "directed")
+        ]
+        chosen = random.choice(templates or [("free", "all")], REGROWN)
+        new, new_orbits = trainer.random_orbits(chosen)
         orbits = (*orbits, *new_orbits)
     weights[layer] = np.vstack([weights[layer], new])
-    weights[layer + 1] = np.insert(weights[layer + 1], [-1] * REGROWN, 0, axis=1)
+    weights[layer + 1] = np.insert(weights[layer + 1], [-1] * len(new), 0, axis=1)
     return Model(tuple(weights), model.activations, orbits)
 
 
