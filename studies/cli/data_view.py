@@ -1,31 +1,31 @@
 """A file's summary in the terminal, and its class counts as a picture."""
 
+import shutil
 from pathlib import Path
 from typing import Any
 
-from rich.console import Console
-from rich.table import Table
-
 from objectives.errors import FewestError
+from studies.cli.terminal import counted, print_table, printable, say
 
 _BAR_WIDTH, _CLASSES_SHOWN, _CELL_WIDTH = 30, 50, 24
 
 
 def show_summary(summary: dict[str, Any]) -> None:
-    console = Console(markup=False, highlight=False, emoji=False)
-    console.print(f"{summary['file']}: {summary['rows']:,} rows, {len(summary['columns'])} columns")
-    console.print("", _first_rows(summary, console.width), "")
+    rows, counts = summary["rows"], summary["class_counts"].values()
+    columns = counted(len(summary["columns"]), "column")
+    say(f"{summary['file']}: {counted(rows, 'row')}, {columns}", "")
+    _print_first_rows(summary)
     if bars := _bars(summary):
-        chart = Table("Class", "Rows", "Share", "", box=None, pad_edge=False)
-        chart.columns[1].justify = chart.columns[2].justify = "right"
-        for name, count in bars:
-            bar = "#" * -(-_BAR_WIDTH * count // max(summary["class_counts"].values()))
-            chart.add_row(name, f"{count:,}", f"{count / summary['rows']:.2%}", bar)
-        console.print(chart)
-    if more := len(summary["class_counts"]) - len(bars):
-        console.print(f"{more:,} smaller classes are listed by --json.")
-    for note in summary["notes"]:
-        console.print(note, soft_wrap=True)
+        say("")
+        chart = [
+            [name, count, f"{count / rows:7.2%}", "#" * -(-_BAR_WIDTH * count // max(counts))]
+            for name, count in bars
+        ]
+        print_table(["Class", "Rows", "  Share", ""], chart)
+    if more := len(counts) - len(bars):
+        say(f"{more:,} smaller classes are listed by --json.")
+    if summary["notes"]:
+        say("", *summary["notes"])
 
 
 def plot_classes(summary: dict[str, Any], path: Path) -> None:
@@ -46,24 +46,21 @@ def plot_classes(summary: dict[str, Any], path: Path) -> None:
     figure.savefig(path, dpi=150)
 
 
-def _first_rows(summary: dict[str, Any], room: int) -> Table:
+def _print_first_rows(summary: dict[str, Any]) -> None:
     """As many columns as fit, the class column always among them."""
     rows = [summary["columns"], summary["column_kinds"], *summary["first_rows"]]
     columns = [[_short(str(cell)) for cell in column] for column in zip(*rows, strict=True)]
-    shown = []
+    shown: list[int] = []
+    room = shutil.get_terminal_size().columns
     for index in sorted(range(len(columns)), key=lambda index: columns[index][1] != "class"):
         room -= max(map(len, columns[index])) + 2
         if room < 0 and shown:
             break
         shown.append(index)
-    more = len(columns) - len(shown)
-    caption = f"and {more:,} more columns" if more else None
-    table = Table(box=None, pad_edge=False, caption=caption, caption_justify="left")
-    for index in sorted(shown):
-        table.add_column("\n".join(columns[index][:2]), justify="right")
-    for cells in zip(*(columns[index][2:] for index in sorted(shown)), strict=True):
-        table.add_row(*cells)
-    return table
+    header, *body = zip(*(columns[index] for index in sorted(shown)), strict=True)
+    print_table(header, body)
+    if more := len(columns) - len(shown):
+        say(f"{counted(more, 'more column')} not shown; --json has them all.")
 
 
 def _bars(summary: dict[str, Any]) -> list[tuple[str, int]]:
@@ -79,6 +76,5 @@ def _bars(summary: dict[str, Any]) -> list[tuple[str, int]]:
 
 
 def _short(text: str) -> str:
-    """On one line, and with no control characters for a terminal to obey."""
-    text = "".join(letter if letter.isprintable() else " " for letter in text)
+    text = printable(text)
     return text if len(text) <= _CELL_WIDTH else text[: _CELL_WIDTH - 3] + "..."

@@ -1,10 +1,11 @@
 """`fewest data`."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from studies.cli import options
 
 app = typer.Typer()
 
@@ -12,13 +13,9 @@ app = typer.Typer()
 @app.command()
 def data(
     file: Annotated[Path, typer.Argument(help="Poker hands, or with --label your own table.")],
-    label: Annotated[
-        str | None, typer.Option(metavar="COL", help="The class column: a name or a position.")
-    ] = None,
-    ignore: Annotated[
-        list[str] | None, typer.Option(metavar="COL", help="Leave a column out. Repeatable.")
-    ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    label: options.Label = None,
+    ignore: options.Ignore = None,
+    as_json: options.Json = False,
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Save the bar chart as .png, .svg or .pdf.")
     ] = None,
@@ -29,11 +26,12 @@ def data(
     """
     from objectives.summary import summarise
     from studies.cli.data_view import plot_classes, show_summary
+    from studies.cli.terminal import print_json
 
     summary = summarise(file, label, tuple(ignore or ()))
     if plot:
         plot_classes(summary, plot)
     if as_json:
-        print(json.dumps(summary, indent=2))
+        print_json(summary)
     else:
         show_summary(summary)
