@@ -21,16 +21,13 @@ class Augmenter:
         self.digits = 64 ** np.arange(columns.size)  # A row of small integers is one number.
         self.forbidden = pd.Index(np.vstack(unseen) @ self.digits).unique()
 
+    def allows(self, x: Array) -> Array:
+        return self.forbidden.get_indexer(pd.Index(x @ self.digits)) < 0
+
     def __call__(self, x: Array, random: np.random.Generator) -> Array:
-        """Return one random variant of each row."""
-        variants, pending = np.empty_like(x), np.arange(len(x))
-        for _ in range(100):
-            order = self.orders.take(random.integers(len(self.orders), size=len(pending)), axis=0)
-            rows = x.take(order + pending[:, None] * x.shape[1])
-            naming = random.integers(len(self.names), size=(len(rows), 1)) * self.names.shape[1]
-            rows[:, self.named] = self.names.take(rows[:, self.named] + naming)
-            variants[pending] = rows
-            pending = pending[self.forbidden.get_indexer(pd.Index(rows @ self.digits)) >= 0]
-            if not len(pending):
-                return variants
-        raise ValueError("the test rows hold nearly every variant of a training row")
+        """Return one random variant of each allowed row, or the row if that is a test row."""
+        order = self.orders.take(random.integers(len(self.orders), size=len(x)), axis=0)
+        variants = x.take(order + np.arange(0, x.size, x.shape[1])[:, None])
+        naming = random.integers(len(self.names), size=(len(x), 1)) * self.names.shape[1]
+        variants[:, self.named] = self.names.take(variants[:, self.named] + naming)
+        return np.where(self.allows(variants)[:, None], variants, x)

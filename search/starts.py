@@ -4,26 +4,30 @@ from typing import Any
 
 from search.events import Problem
 
-ROUNDS = 8  # One start does not always end at the same size, so each is tried with several seeds.
+SEEDS = 8  # One start does not always end at the same size, so it is tried several times.
 
 
 def known_start(problem: Problem, number: int) -> dict[str, Any]:
     """The parameters of a study's trial `number`, or none if the sampler should choose."""
     symmetry = problem.challenge.symmetry
-    if symmetry is None or number >= ROUNDS:
+    if symmetry is None or number >= SEEDS:
         return {}
     named = symmetry.fields[symmetry.relabelled]
     ordered = next(field for field in symmetry.fields if field != named)
-    training = {"rate": 1e-2, "block": 256, "boost": 0.1, "retrain_epochs": 200, "regrows": 2}
-    if "gaussian" in problem.activations:
-        return training | {
-            "activation0": "gaussian",
-            "tied": True,
-            **{"pairs": 1, "singles": 2, "wholes": 0, "frees": 3},
-            **{f"{kind}_reads": ordered for kind in ("pair", "single", "whole")},
-            "free_reads": named,
-            "after1": "stop",
-            "start_epochs": 300,
-            "loosenings": 1,
-        }
-    return {}
+    first = "gaussian" if "gaussian" in problem.activations else problem.activations[0]
+    tied = {
+        **{"activation0": first, "tied": True, "wholes": 0},
+        **{"pair_reads": ordered, "single_reads": ordered, "free_reads": named},
+        **{"rate": 1e-2, "block": 256, "boost": 0.1, "regrows": 2},
+        **{"start_epochs": 300, "retrain_epochs": 200, "loosenings": 1 + number % 2},
+    }
+    if first == "gaussian":
+        return tied | {"pairs": 1, "singles": 2, "frees": 3, "after1": "stop"}
+    second_layer = {"after1": "deeper", "activation1": first, "after2": "stop"}
+    if problem.track == "strict":
+        return tied | second_layer | {"pairs": 3, "singles": 1, "frees": 4, "width1": 8}
+    return second_layer | {
+        **{"activation0": first, "tied": False, "width0": 32, "width1": 28},
+        **{"rate": 5e-3, "block": 32, "boost": 0.0, "regrows": 6},
+        **{"start_epochs": 500, "retrain_epochs": 150},
+    }

@@ -1,7 +1,9 @@
 """One Optuna trial: choose a recipe, follow it, and judge each network on the way."""
 
+import math
 import warnings
 from collections.abc import Iterator
+from typing import NoReturn
 
 import optuna
 from optuna.samplers import PartialFixedSampler
@@ -18,6 +20,7 @@ from search.starts import known_start
 from search.training import Trainer
 
 HOPELESS_LOSS = 0.5  # Starts that will fail stall near 0.7; the others are far lower by half-way.
+WIDEST_START = 4  # In multiples of the study's best size.
 
 
 def make_trainer(recipe: Recipe, challenge: Challenge, rows: Rows, unseen: list[Rows]) -> Trainer:
@@ -25,6 +28,8 @@ def make_trainer(recipe: Recipe, challenge: Challenge, rows: Rows, unseen: list[
     augment = None
     if recipe.track == "augmented" and challenge.symmetry:
         augment = Augmenter(challenge.symmetry, *(each.x for each in unseen))
+        allowed = augment.allows(rows.x)
+        rows = Rows(rows.x[allowed], rows.y[allowed])
     return Trainer(recipe, rows.x, rows.y, len(challenge.classes), challenge.symmetry, augment)
 
 
@@ -65,26 +70,32 @@ def run_trial(trial: optuna.Trial, problem: Problem, seed: int) -> Iterator[Prog
         yield from run_table_trial(trial, problem, seed)
         return
     recipe, judged = choose_recipe(trial, problem, seed), []
-    for event in follow(recipe, problem.challenge):
+    challenge, size = problem.challenge, sum(recipe.layers)
+    if size > WIDEST_START * (best := _best_size(trial.study)):
+        _prune(trial, f"too large: {size} neurons are unlikely to shrink below {best:.0f}")
+    for event in follow(recipe, challenge):
         if isinstance(event, Step):
-            judged.append(judge(event, problem.challenge))
+            judged.append(judge(event, challenge))
             yield judged[-1]
             continue
         yield event
-        if (
-            recipe.start_epochs / 2 <= event.epoch < recipe.start_epochs
-            and event.loss > HOPELESS_LOSS
-        ):
-            trial.report(len(problem.challenge.test), 0)
-            raise optuna.TrialPruned(
-                f"hopeless: the loss was still {event.loss:.2f} at epoch {event.epoch}"
-            )
+        if event.loss > HOPELESS_LOSS and 0.5 <= event.epoch / recipe.start_epochs < 1:
+            _prune(trial, f"hopeless: the loss was still {event.loss:.2f} at epoch {event.epoch}")
+    if judged[-1].diverged:
+        _prune(trial, "diverged: the weights are no longer finite")
     if not any(candidate.passed for candidate in judged):
-        closest = min(judged, key=lambda each: each.train_errors + (each.test_errors or 0))
-        trial.report(closest.train_errors + (closest.test_errors or 0), 0)
-        raise optuna.TrialPruned(
-            "diverged: the weights are no longer finite"
-            if closest.diverged
-            else f"never reached {problem.challenge.rules.floor_text}: at best "
-            f"{closest.train_errors:,} training and {closest.test_errors:,} test errors"
-        )
+        train, test = min(((c.train_errors, c.test_errors or 0) for c in judged), key=sum)
+        counts = f"at best {train:,} training and {test:,} test errors"
+        _prune(trial, f"never reached {challenge.rules.floor_text}: {counts}", train + test)
+
+
+def _best_size(study: optuna.Study) -> float:
+    try:
+        return int(study.best_value)
+    except ValueError:  # No trial has passed yet.
+        return math.inf
+
+
+def _prune(trial: optuna.Trial, reason: str, errors: float = math.inf) -> NoReturn:
+    trial.report(errors, 0)  # Samplers rank pruned trials by this.
+    raise optuna.TrialPruned(reason)

@@ -1,5 +1,7 @@
 """Gathers the commands, and turns errors that users can fix into one line."""
 
+import atexit
+import gc
 import importlib
 import pkgutil
 import sys
@@ -8,6 +10,10 @@ import typer
 
 from objectives.errors import FewestError
 from studies.cli import commands
+
+# Quick commands spend most of their time importing, and a sixth of that in needless collections.
+gc.set_threshold(100_000)
+atexit.register(gc.freeze)
 
 app = typer.Typer(
     help="Find the smallest neural network that meets an accuracy floor.",

@@ -1,0 +1,47 @@
+"""The smallest audited networks found so far. Each file is the `weights.npz` of an export."""
+
+from importlib.resources import files
+from typing import Any
+
+from objectives.errors import FewestError
+from studies.export.submission import Submission
+
+GOALS = {
+    "strict": "trained on the training rows as written",
+    "perfect": "strict, with no error on any hand",
+    "augmented": "also trained on card orders and suit relabellings",
+    "relu": "augmented, with ReLU neurons only",
+}
+
+
+def load_record(name: str) -> Submission:
+    if name not in GOALS:
+        raise FewestError(f"There is no record {name!r}. Choose from {', '.join(GOALS)}.")
+    return Submission.from_bytes((files(__name__) / f"{name}.npz").read_bytes())
+
+
+def list_records() -> list[dict[str, Any]]:
+    """What `fewest records --json` prints."""
+    return [_summary(name, load_record(name)) for name in GOALS]
+
+
+def _summary(name: str, record: Submission) -> dict[str, Any]:
+    network = record.network
+    return {
+        "name": name,
+        "goal": GOALS[name],
+        "track": record.recipe.track,
+        "hidden_neurons": network.hidden_neurons,
+        "total_neurons": network.total_neurons,
+        "layers": network.layers,
+        "activations": list(network.activations),
+        "parameters": network.parameters,
+        "epochs": record.epochs,
+        "train_errors": record.train_errors,
+        "test_errors": record.test_errors,
+        "test_rows": record.challenge["test"]["rows"],
+        "deck_errors": record.deck_errors,
+        "command": record.command,
+        "versions": record.versions,
+        "notes": record.notes,
+    }
