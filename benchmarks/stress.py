@@ -166,7 +166,7 @@ def large(db: str, folder: Path, options: argparse.Namespace) -> dict[str, int]:
     join = ["search", *where, "--workers", 1, "--trials", 1]
     usual = _timed(join, 3)
     with Database(db, write=True) as database:
-        database.write(lambda connection: _multiply(connection, "large", options.trials))
+        database.write(lambda connection: multiply(connection, "large", options.trials))
     print(f"{leaderboard.count(open_study(db, 'large'), leaderboard.EVERYTHING):,} trials")
     for command in (
         ["leaderboard"],
@@ -227,7 +227,7 @@ def _timed(arguments: list[Any], repeats: int) -> str:
     return f"{statistics.median(walls):.2f} s ({statistics.median(cpus):.2f} s of CPU)"
 
 
-def _multiply(connection: Connection, name: str, total: int) -> None:
+def multiply(connection: Connection, name: str, total: int) -> None:
     """Copy a study's trials, in Optuna's tables and ours, until it has at least `total`."""
     tables = {**metadata.tables, **OPTUNA_TABLES.tables}
     study_id = connection.scalar(select(tables["fewest_studies"].c.id).filter_by(name=name))

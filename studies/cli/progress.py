@@ -1,6 +1,7 @@
 """A search's progress: redrawn in place on a terminal, and as plain lines anywhere else."""
 
 import math
+import sys
 from typing import Self
 
 from rich.console import Console
@@ -18,7 +19,7 @@ _WORKERS_SHOWN = 16
 class Progress:
     def __init__(self, quiet: bool = False) -> None:
         console = Console()
-        redraws = console.is_terminal and not console.is_dumb_terminal and not quiet
+        redraws = sys.stdout.isatty() and not console.is_dumb_terminal and not quiet
         self._live = Live(console=console, transient=True, auto_refresh=False) if redraws else None
         self._quiet = quiet
         self._last_best, self._last_at = "", -math.inf

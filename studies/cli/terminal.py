@@ -32,12 +32,15 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     say(*rest)
 
 
-def print_json(value: Any) -> None:
+def json_text(value: Any) -> str:
     """A list gets a line for each item, which is also far quicker than indenting."""
     if isinstance(value, list) and value:
-        typer.echo("[\n" + ",\n".join(map(json.dumps, value)) + "\n]")
-    else:
-        typer.echo(json.dumps(value, indent=2))
+        return "[\n" + ",\n".join(map(json.dumps, value)) + "\n]"
+    return json.dumps(value, indent=2)
+
+
+def print_json(value: Any) -> None:
+    typer.echo(json_text(value))
 
 
 def duration(seconds: float) -> str:

@@ -83,6 +83,10 @@ class Ledger:
     def beat(self) -> None:
         self._write(lambda connection: None)
 
+    def may_start(self, connection: Connection) -> bool:
+        started = select(func.count()).where(trials.c.run_id == self.run.id)
+        return not self.run.trials or connection.execute(started).scalar_one() < self.run.trials
+
     def start_trial(self) -> TrialLog | None:
         """Claim the next trial, unless the run has started all that it may."""
 
@@ -92,8 +96,7 @@ class Ledger:
             )
             if claimed := connection.execute(held).first():  # The commit's reply was lost.
                 return TrialLog(*claimed)
-            started = select(func.count()).where(trials.c.run_id == self.run.id)
-            if self.run.trials and connection.execute(started).scalar_one() >= self.run.trials:
+            if not self.may_start(connection):
                 return None
             optuna = Joined(connection)
             optuna_id = optuna.create_new_trial(optuna.get_study_id_from_name(self.study.name))

@@ -80,7 +80,7 @@ class Launcher:
             stack.callback(self._stop_children, 0)
             self.children = [Child(self.events) for _ in range(self.size)]
             self.study = study = request.open(self.display.say)
-            stack.enter_context(self._deferring_signals())
+            signals = stack.enter_context(ExitStack())  # Entered later, left after winding up.
             stack.callback(self._wind_up)
             self.view = View(study, seconds=request.seconds)
             run = start_run(
@@ -94,6 +94,7 @@ class Launcher:
             }
             # From here on workers wait for the database, and we stay free to hear a signal.
             study.database.patience = study.database.lock_patience = 0
+            signals.enter_context(self._deferring_signals())
             self._look()
             if self._goal_met():
                 self._stop_children(0)

@@ -48,7 +48,12 @@ class Worker:
         while not self.finish.is_set() and (log := self.ledger.start_trial()):
             self._run(log)
             memory.append(psutil.Process().memory_info().rss)
-            if memory[-1] > _GROWTH * max(memory[:_WARM_UP_TRIALS]):
+            grown = memory[-1] > _GROWTH * max(memory[:_WARM_UP_TRIALS])
+            if (
+                grown
+                and not self.finish.is_set()
+                and self.study.database.read(self.ledger.may_start)
+            ):
                 return False
         self._confirm_leader()
         return not self.abort.is_set()
