@@ -17,7 +17,7 @@ from studies.rule_text import rule_text
 
 _MAX_FINDINGS = 6
 _SMALLEST_SHARE = 0.02
-_PATIENCE = 20
+_PATIENCE = 15
 _MULTIPLICATIONS = 4e10  # A large network is shown fewer hands, to answer as soon.
 # The learner sees this many of each; the figures come from every hand.
 _WRONG_HANDS, _OTHER_HANDS = 2_000, 60_000
@@ -88,6 +88,7 @@ def explain(network: Network, challenge: Challenge, seed: int = 0) -> Explanatio
         findings.append(Finding(name, condition, answer, *counts, card_names(x[covered[0]]), text))
     which = "all" if len(x) == len(unordered_hands()) else "a random"
     summary = f"Errors on {which} {len(x):,} hands, each in one random card order: {errors:,}."
+    summary += ' Counts in a rule mean "at least".' if findings else ""
     return Explanation(len(x), errors, summary, sorted(findings, key=lambda f: -f.errors))
 
 
@@ -106,7 +107,8 @@ def _describe(x: Array, mistaken: Array, seed: int) -> tuple[Conditions, Array]:
         [np.flatnonzero(mistaken)[:_WRONG_HANDS], np.flatnonzero(~mistaken)[:_OTHER_HANDS]]
     )
     table = Table(x[sample], SYMMETRY)
-    best = Evolution(table, seed).best_rule(to_bits(mistaken[sample]), table.every, _PATIENCE)
+    evolution = Evolution(table, seed, longest=3, price=0.5)  # To be read at a glance.
+    best = evolution.best_rule(to_bits(mistaken[sample]), table.every, _PATIENCE)
     conditions = best.conditions if best.pays else frozenset()
     table = Table(x, SYMMETRY)
     return conditions, table.to_mask(table.matching(conditions))

@@ -1,5 +1,6 @@
 """The genetic search for one rule."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from math import inf, log2
 from random import Random
@@ -12,10 +13,7 @@ from search.rules.generalising import Conditions, Generaliser
 _POPULATION = 40
 _CHILDREN = 100
 _NEWCOMERS = 20
-_MAX_CONDITIONS = 6
 _BITS_TO_NAME_A_CONDITION = 3
-# Brevity decides between rules that fit alike, but never outweighs a wrong row.
-_PRICE_OF_A_BIT = 0.1
 
 
 @dataclass(frozen=True)
@@ -25,6 +23,7 @@ class Scored:
     matched: int
     prior: float  # The share of all rows that are wanted.
     bits: float  # What it takes to write down.
+    price: float  # Of each of those bits.
 
     @property
     def confidence(self) -> float:
@@ -37,7 +36,7 @@ class Scored:
 
     @property
     def fitness(self) -> float:
-        return self.gain - _PRICE_OF_A_BIT * self.bits
+        return self.gain - self.price * self.bits
 
     @property
     def pays(self) -> bool:
@@ -48,12 +47,18 @@ class Scored:
 
 
 class Evolution:
-    """Breeds rules for a table. Symbols made by merging stay on hand for every later rule."""
+    """Breeds rules for a table. Symbols made by merging stay on hand for every later rule.
 
-    def __init__(self, table: Table, seed: int) -> None:
+    A rule has at most `longest` conditions. At the default `price` of a bit of its length,
+    brevity decides between rules that fit alike, but never outweighs a wrong row.
+    """
+
+    def __init__(self, table: Table, seed: int, longest: int = 6, price: float = 0.1) -> None:
         self._table, self._random = table, Random(seed)
+        self._longest, self._price = longest, price
         self._generaliser = Generaliser(table)
         self._symbols: dict[tuple[type, int], list[Condition]] = {}
+        self._remember(Cell(*cell) for cell in table.cells)
 
     def best_rule(self, wanted: int, among: int, patience: int) -> Scored:
         """The rule that best picks the `wanted` rows out of `among`.
@@ -89,7 +94,7 @@ class Evolution:
 
     def _score(self, rule: Conditions, wanted: int, among: int, prior: float) -> Scored | None:
         """None for an invalid rule: empty, too long, or true of no wanted row."""
-        if not 1 <= len(rule) <= _MAX_CONDITIONS:
+        if not 1 <= len(rule) <= self._longest:
             return None
         rows = self._table.matching(rule)
         support = (rows & wanted).bit_count()
@@ -97,7 +102,7 @@ class Evolution:
             return None
         matched = (rows & among).bit_count()
         bits = sum(_BITS_TO_NAME_A_CONDITION + c.bits(self._table) for c in rule)
-        return Scored(rule, support, matched, prior, bits)
+        return Scored(rule, support, matched, prior, bits, self._price)
 
     def _synthesise(self, row: int) -> Conditions:
         """A few `=` and `!=` tests that are true of one row."""
@@ -112,9 +117,12 @@ class Evolution:
 
     def _generalise(self, rule: Conditions) -> list[Conditions]:
         merged = list(self._generaliser.merge(rule))
-        for symbol in (symbol for general in merged for symbol in general - rule):
-            self._symbols.setdefault((type(symbol), symbol.field), []).append(symbol)
+        self._remember(symbol for general in merged for symbol in general - rule)
         return merged
+
+    def _remember(self, symbols: Iterable[Condition]) -> None:
+        for symbol in symbols:
+            self._symbols.setdefault((type(symbol), symbol.field), []).append(symbol)
 
     def _breed(self, population: list[Scored]) -> Conditions:
         random = self._random
@@ -136,9 +144,7 @@ class Evolution:
                 rule.append(old.mutated(self._table, random))
             if random.random() < 0.5:
                 return frozenset(rule)
-        if self._symbols:
-            symbol = random.choice(random.choice(list(self._symbols.values())))
-            if random.random() < 0.5:
-                symbol = symbol.mutated(self._table, random)
-            rule.append(replace(symbol, negated=random.random() < 0.3))
-        return frozenset(rule)
+        symbol = random.choice(random.choice(list(self._symbols.values())))
+        if random.random() < 0.5:
+            symbol = symbol.mutated(self._table, random)
+        return frozenset([*rule, replace(symbol, negated=random.random() < 0.3)])

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import permutations
 
 from search.rules.conditions import Cell, Condition, Count, Shape, Table
 
@@ -19,6 +21,12 @@ class Generaliser:
         for case, general in self._general_forms(rule):
             if self._first_case.setdefault(general, case) != case:
                 yield rule - case | general
+        # Two conditions on neighbouring constants are themselves two cases of one range.
+        ranges = [c for c in rule if isinstance(c, Count) and self._table.is_ordered(c.field)]
+        for a, b in permutations(ranges, 2):
+            if (a.field, a.negated) == (b.field, b.negated) and a.low < b.low <= a.high + 1:
+                least = a.least + b.least - a.negated
+                yield rule - {a, b} | {replace(a, high=max(a.high, b.high), least=least)}
 
     def _general_forms(self, rule: Conditions) -> Iterator[tuple[Conditions, Conditions]]:
         """Parts of the rule, each with what it says once positions or constants are forgotten."""

@@ -90,6 +90,12 @@ def test_ranks_are_subtracted_but_suits_are_not():
     assert merged(*cases(SUIT)) == []
 
 
+def test_neighbouring_constants_become_a_range():
+    assert {Count(RANK, 9, 13, 4)} in merged([Count(RANK, 9, 10, 2), Count(RANK, 11, 13, 2)])
+    absent = [Count(RANK, 2, 4, 1, negated=True), Count(RANK, 4, 8, 1, negated=True)]
+    assert merged(absent) == [{Count(RANK, 2, 8, 1, negated=True)}]
+
+
 @pytest.fixture
 def briefly(monkeypatch):
     """For searches that have nothing to find."""
