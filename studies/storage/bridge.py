@@ -4,20 +4,27 @@ Optuna's tables and ours then change together or not at all, under one write loc
 its races on SQLite and lets its calls ride out a restart. This file alone touches its internals.
 """
 
+from collections import defaultdict
+from collections.abc import Container
+from functools import lru_cache
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, cast
 
 import optuna
 from optuna.storages import RDBStorage, _CachedStorage
 from optuna.storages._rdb import models
-from optuna.trial import TrialState
-from sqlalchemy import Connection, MetaData
+from optuna.trial import FrozenTrial, TrialState
+from sqlalchemy import Connection, MetaData, select
 from sqlalchemy.orm import scoped_session, sessionmaker
 
 from studies.storage.database import Database
 from studies.storage.schema import FORMAT, formats, metadata
 
 OPTUNA_TABLES: MetaData = models.BaseModel.metadata
+_FIELDS = ("trial_id", "number", "state", "datetime_start", "datetime_complete")
+_PARTS = ("params", "values", "intermediate_values", "user_attributes", "system_attributes")
+_distribution = lru_cache(1024)(optuna.distributions.json_to_distribution)
 _STATES = {"passed": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "failed": TrialState.FAIL}
 
 
@@ -31,6 +38,34 @@ class Joined(RDBStorage):
 
     def check_trial_is_updatable(self, trial_id: int, trial_state: TrialState) -> None:
         """Always: a worker taken for dead may wake, and a later audit may overturn a pass."""
+
+    def _get_trials(
+        self,
+        study_id: int,
+        states: Container[TrialState] | None,
+        included_trial_ids: set[int],
+        trial_id_greater_than: int,
+    ) -> list[FrozenTrial]:
+        """The same trials as Optuna's gives, several times sooner, from rows and not objects."""
+        session, model = self.scoped_session(), models.TrialModel
+        is_new = model.trial_id.in_(included_trial_ids) | (model.trial_id > trial_id_greater_than)
+        chosen = (model.study_id == study_id) & is_new
+        parts: defaultdict[tuple[int, str], list[Any]] = defaultdict(list)
+        for name in _PARTS:
+            table = getattr(model, name).property.target
+            query = table.select().where(table.c.trial_id.in_(select(model.trial_id).where(chosen)))
+            for row in session.connection().execute(query.order_by(*table.primary_key)):
+                parts[row.trial_id, name].append(row)
+        found = []
+        for trial in session.scalars(select(model).where(chosen).order_by(model.trial_id)):
+            fields = {name: getattr(trial, name) for name in _FIELDS}
+            fields |= {name: parts[trial.trial_id, name] for name in _PARTS} | {"params": []}
+            frozen = self._build_frozen_trial_from_trial_model(cast(Any, SimpleNamespace(**fields)))
+            for _, _, name, value, encoded in parts[trial.trial_id, "params"]:
+                frozen.distributions[name] = distribution = _distribution(encoded)
+                frozen.params[name] = distribution.to_external_repr(value)
+            found.append(frozen)
+        return [trial for trial in found if states is None or trial.state in states]
 
     def conclude(self, trial_id: int, state: str, value: float | None) -> None:
         values = OPTUNA_TABLES.tables["trial_values"]

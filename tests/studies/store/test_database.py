@@ -23,6 +23,7 @@ from studies import leaderboard
 from studies.status import status
 from studies.storage import Database, enrolment, open_study
 from studies.storage.backup import back_up
+from studies.storage.bridge import begin_trial, optuna_study
 from studies.storage.location import locate, without_password
 from studies.storage.outcomes import reclaim
 from studies.storage.schema import challenges, formats, workers
@@ -200,6 +201,25 @@ def test_a_backup_is_whole_and_replaces_nothing(db, ledger_for, add_trial, candi
     ] == [4, 3]
     with pytest.raises(FewestError, match="already exists"):
         back_up(Database(db), copy)
+
+
+def test_trials_read_as_optuna_itself_reads_them(file, ledger_for, candidate):
+    ledger = ledger_for(file)
+    ours = optuna_study(ledger.study.database, "table")
+    for passed in (True, False, None):
+        log = ledger.start_trial()
+        trial = begin_trial(ours, log.optuna_id)
+        trial.suggest_categorical("kind", ["a", "b"]), trial.suggest_float("rate", 0, 1)
+        (
+            trial.report(float("inf"), 3),
+            trial.set_user_attr("note", [1]),
+            trial.set_constraint("c", 1),
+        )
+        if passed is not None:
+            ledger.save(log, candidate(5, passed))
+            ledger.finish(log)
+    theirs = optuna.load_study(study_name="table", storage=f"sqlite:///{file}")
+    assert len(ours.trials) == 3 and ours.trials == theirs.trials
 
 
 def test_optuna_dashboard_opens_it_and_cannot_lose_a_network(
