@@ -136,8 +136,10 @@ def kills(db: str, folder: Path, options: argparse.Namespace) -> dict[str, int]:
         launcher = psutil.Process(search.pid)
         busy = {worker["pid"] for worker in status(study)["workers"] if worker["trial"] is not None}
         children = launcher.children()
-        if ready := [child for child in children if child.pid in busy]:
-            seen = stored(study) | seen
+        ready = [child for child in children if child.pid in busy]
+        # However slow the machine, each kill has newly saved networks to put at risk.
+        if ready and len(saved := stored(study)) > len(seen):
+            seen = saved | seen
             kind = chance.choices(["worker", "launcher", "everything"], [8, 1, 1])[0]
             targets[kind] += 1
             victims = {"worker": [chance.choice(ready)], "launcher": [launcher]}

@@ -20,7 +20,8 @@ def best_so_far(leader: Entry | None, closest: Entry | None) -> str:
         return f"none yet; closest is {counted(closest.errors_away, 'error')} away"
     best = named(leader) if leader else "none yet"
     if closest and (not leader or (closest.hidden_neurons or 0) < (leader.hidden_neurons or 0)):
-        return f"{best}; awaiting an audit: {named(closest)}"
+        step = "an audit" if closest.validation_errors is None else "its held-out score"
+        return f"{best}; awaiting {step}: {named(closest)}"
     return best
 
 
@@ -91,7 +92,7 @@ def _row(study: Study, entry: Entry, with_state: bool) -> dict[str, Any]:
         "Trial": entry.trial,
         "Hidden": entry.hidden_neurons,
         "Total": entry.total_neurons,
-        "Layers": shape(entry.layers) if entry.layers else None,
+        "Layers": shape(entry.layers) if entry.network_id else None,
         "Activations": "-".join(names if len(set(names)) > 1 else names[:1]) or None,
         "Params": entry.parameters,
         "Epochs": entry.epochs,
