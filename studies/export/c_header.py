@@ -93,9 +93,7 @@ def header(submission: Submission) -> str:
         if any(column.get("offset") for column in columns):
             number = "double"  # Such a column's variation would be lost in a float.
         for part in ("fill", "offset"):
-            values = (
-                f"{column.get(part, 0):.16e}{'f' * (number == 'float')}" for column in columns
-            )
+            values = (f"{float(c.get(part, 0))!r}{'f' * (number == 'float')}" for c in columns)
             arrays.append(_array(f"fewest_number fewest_{part}", values))
         first = "(float)((input[i] == input[i] ? input[i] : fewest_fill[i]) - fewest_offset[i])"
     layers, formulas = [], [*(_ACTIVATIONS[name] for name in network.activations), "z"]

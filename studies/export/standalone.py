@@ -63,9 +63,11 @@ def read_table(path: Path, facts: Facts) -> Rows:
     frame = read_cells(path, starts, dtype=str, na_filter=False, index_col=False, **columns)
     frame = frame.rename(columns=lambda name: names.get(name_key(name), name)).map(str.strip)
     frame = frame[(frame != "").any(axis=1)]
-    for name in (column["name"] for column in encoding["inputs"] if "fill" in column):
-        cells = frame[name].mask(frame[name].str.lower().isin(MISSING))
-        frame[name] = cells.str.replace(",", ".").astype(float)
+    cells = frame[[column["name"] for column in encoding["inputs"] if "fill" in column]]
+    mark = "." if "." in "".join(cells.to_numpy().flat) else ","
+    frame[cells.columns] = cells.map(
+        lambda cell: np.nan if cell.lower() in MISSING else float(cell.replace(mark, "."))
+    )
     if ((y := encode_classes(frame[label], facts["classes"])) < 0).any():
         raise ValueError(f"{path} has a class that the network does not know")
     return Rows(encode(frame, encoding), y)

@@ -8,16 +8,17 @@ from fractions import Fraction
 from types import ModuleType
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from objectives.loading import load_challenge
+from objectives.loading import DataOptions, load_challenge, read_inputs
 from objectives.rules import Rules
 from search.recipe import Recipe
 from search.runtime import tf
 from search.shrinking import Step
 from search.trial import follow
 from studies.export.script import assemble
-from studies.export.standalone import read_hands
+from studies.export.standalone import read_hands, read_table
 
 QUICK = {"start_epochs": 40, "retrain_epochs": 20, "batch": 32}
 TIED = Recipe(
@@ -119,3 +120,21 @@ def test_it_reads_hands_as_people_save_them(lenient, dealt, tmp_path):
     (tmp_path / "short.data").write_text("\n".join([*lines, lines[0][2:]]))
     with pytest.raises(ValueError, match="has a row that is not"):
         read_hands(tmp_path / "short.data", {})
+
+
+@pytest.mark.parametrize("columns", [slice(None), [2, 4]])
+def test_it_reads_a_table_as_the_product_does(columns, table, tmp_path):
+    frame = pd.read_csv(table.train).iloc[:, columns]
+    frame.to_csv(tmp_path / "plain.csv", index=False)
+    facts = load_challenge(
+        DataOptions(tmp_path / "plain.csv", label="state", accuracy=0.9)
+    ).describe()
+    frame = frame.rename(columns=str.upper).iloc[:, ::-1]
+    text = frame.to_csv(sep=";", decimal=",", na_rep="n/a", index=False)
+    (tmp_path / "german.csv").write_text(f"Readings\n\n{text}", "utf-8-sig")
+    expected, found = (
+        read_inputs(tmp_path / "plain.csv", facts),
+        read_table(tmp_path / "german.csv", facts),
+    )
+    np.testing.assert_array_equal(found.x, expected.x)
+    np.testing.assert_array_equal(found.y, expected.y)
