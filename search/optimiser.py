@@ -20,7 +20,7 @@ class Optimiser:
         self.model, self.ties, self.boost, self.decay = model, model.ties(), boost, decay
         self.betas, self.steps, self.sparsity = (0.95, 0.99), 0, 0.0
         self.noise: Array | None = None  # A batch of cells and NOISE_WINDOWS more.
-        # Widths are padded with zeros, so that models of about one size share a compiled loop.
+        # Sizes are padded with zeros, so that models of about one size share a compiled loop.
         hidden = [width + -width % 4 for width in model.layers]
         widths = pairwise([self.ties[0].shape[1] - 1, *hidden, len(self.ties[-1])])
         padded = [np.zeros((outputs, inputs + 1), np.int32) for inputs, outputs in widths]
@@ -32,8 +32,10 @@ class Optimiser:
         self.axes: Array | None = None
         shape: tuple[int, ...] = (len(flat) + 1,)
         if block:
-            blocks = self.index.max() // block + 1
-            shape = blocks, (self.index.max() // blocks // 32 + 1) * 32
+            grain = max(64, 1 << int(self.index.max()).bit_length() >> 3)
+            capacity = (self.index.max() // grain + 1) * grain
+            blocks = -(-capacity // block)
+            shape = blocks, -(-capacity // blocks)
             self.axes = np.tile(np.eye(shape[1], dtype=np.float32), (blocks, 1, 1))
             self.covariance = np.zeros(self.axes.shape)
         self.mean = self.square = np.zeros(shape, np.float32)

@@ -8,4 +8,6 @@ os.environ.update(TF_NUM_INTRAOP_THREADS="1", TF_NUM_INTEROP_THREADS="1")
 
 import tensorflow as tf
 
+tf.get_logger().setLevel("ERROR")  # Each new shape is traced, which is no cause for warning.
+
 __all__ = ["tf"]

@@ -44,10 +44,12 @@ def suggest_recipe(trial: "Trial", problem: Problem, seed: int) -> Recipe:
         templates=tuple(templates),
         track=problem.track,
         rate=trial.suggest_float("rate", 2e-3, 3e-2, log=True),
+        decay=trial.suggest_float("decay", 1e-4, 2e-2, log=True),
         block=trial.suggest_categorical("block", [0, 32, 256]),
         boost=trial.suggest_float("boost", 0, 0.25),
         start_epochs=trial.suggest_int("start_epochs", 200, 800, step=100),
         retrain_epochs=trial.suggest_int("retrain_epochs", 100, 400, step=50),
+        tries=trial.suggest_int("tries", 1, 3),
         loosenings=trial.suggest_int("loosenings", 0, symmetry.items - 1)
         if symmetry and templates
         else 0,

@@ -18,16 +18,17 @@ def known_start(problem: Problem, number: int) -> dict[str, Any]:
     tied = {
         **{"activation0": first, "tied": True, "wholes": 0},
         **{"pair_reads": ordered, "single_reads": ordered, "free_reads": named},
-        **{"rate": 1e-2, "block": 256, "boost": 0.1, "regrows": 2},
-        **{"start_epochs": 300, "retrain_epochs": 200, "loosenings": 1 + number % 2},
+        **{"rate": 1e-2, "decay": 1e-4, "block": 256, "boost": 0.1},
+        **{"start_epochs": 300, "retrain_epochs": 200, "tries": 2, "loosenings": 2, "regrows": 2},
     }
-    if first == "gaussian":
-        return tied | {"pairs": 1, "singles": 2, "frees": 3, "after1": "stop"}
+    if first == "gaussian":  # The lean start is quicker, and the one with spares is surer.
+        spare = 1 - number % 2
+        return tied | {"pairs": 1, "singles": 1 + spare, "frees": 2 + spare, "after1": "stop"}
     second_layer = {"after1": "deeper", "activation1": first, "after2": "stop"}
     if problem.track == "strict":
         return tied | second_layer | {"pairs": 3, "singles": 1, "frees": 4, "width1": 8}
     return second_layer | {
-        **{"activation0": first, "tied": False, "width0": 32, "width1": 28},
-        **{"rate": 5e-3, "block": 32, "boost": 0.0, "regrows": 6},
-        **{"start_epochs": 500, "retrain_epochs": 150},
+        **{"activation0": first, "tied": False, "width0": 32, "width1": 24},
+        **{"rate": 1e-2, "decay": 3e-3, "block": 32, "boost": 0.0},
+        **{"start_epochs": 500, "retrain_epochs": 150, "tries": 1, "regrows": 6},
     }

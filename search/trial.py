@@ -1,18 +1,17 @@
 """One Optuna trial: choose a recipe, follow it, and judge each network on the way."""
 
 import math
-import warnings
 from collections.abc import Iterator
 from typing import NoReturn
 
 import optuna
-from optuna.samplers import PartialFixedSampler
 
 from objectives.challenge import Challenge, Rows
 from objectives.rules import none_broken
 from objectives.scoring import count_errors
 from search.augmenting import Augmenter
 from search.events import Candidate, Problem, Progress
+from search.fixing import fixing
 from search.recipe import Recipe
 from search.shrinking import Step, shrink
 from search.space import suggest_recipe
@@ -52,16 +51,6 @@ def judge(step: Step, challenge: Challenge) -> Candidate:
     )
 
 
-def choose_recipe(trial: optuna.Trial, problem: Problem, seed: int) -> Recipe:
-    study, sampler = trial.study, trial.study.sampler
-    with warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning):
-        study.sampler = PartialFixedSampler(known_start(problem, trial.number), sampler)
-    try:
-        return suggest_recipe(trial, problem, seed)
-    finally:
-        study.sampler = sampler
-
-
 def run_trial(trial: optuna.Trial, problem: Problem, seed: int) -> Iterator[Progress | Candidate]:
     """Raises TrialPruned, with the reason, unless a network passed."""
     if problem.challenge.folds:
@@ -69,8 +58,9 @@ def run_trial(trial: optuna.Trial, problem: Problem, seed: int) -> Iterator[Prog
 
         yield from run_table_trial(trial, problem, seed)
         return
-    recipe, judged = choose_recipe(trial, problem, seed), []
-    challenge, size = problem.challenge, sum(recipe.layers)
+    with fixing(trial, known_start(problem, trial.number)):
+        recipe = suggest_recipe(trial, problem, seed)
+    challenge, size, judged = problem.challenge, sum(recipe.layers), []
     if size > WIDEST_START * (best := _best_size(trial.study)):
         _prune(trial, f"too large: {size} neurons are unlikely to shrink below {best:.0f}")
     for event in follow(recipe, challenge):
