@@ -1,0 +1,61 @@
+"""Slow work, kept from delaying any page."""
+
+import pickle
+import subprocess
+import sys
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from threading import Lock
+from typing import Any, TypeVar, cast
+
+from flask import render_template, request
+from flask.typing import ResponseReturnValue
+
+from objectives.errors import FewestError
+from studies.dashboard.query import current_study
+from studies.storage import Study
+
+T = TypeVar("T")
+_KEPT, _WAIT_S = 64, 1.0
+_pool, _lock = ThreadPoolExecutor(2), Lock()
+_results: dict[tuple[str, str], Future[dict[str, Any]]] = {}
+
+
+def panel(template: str, work: Callable[..., dict[str, Any]], *values: Any) -> ResponseReturnValue:
+    """Render what `work(study, *values)` returns, or answer 202 for the page to ask again.
+
+    Results are kept by URL, so a page puts in it whatever would make one out of date.
+    """
+    study = current_study()
+    key = study.checksum, request.full_path
+    with _lock:
+        future = _results.pop(key) if key in _results else _pool.submit(work, study, *values)
+        _results[key] = future
+        if len(_results) > _KEPT:
+            del _results[next(iter(_results))]
+    try:
+        return render_template(f"panels/{template}", **future.result(_WAIT_S))
+    except TimeoutError:
+        return "", 202
+    except FewestError:
+        _results.pop(key, None)
+        raise
+
+
+def apart(study: Study, work: Callable[..., T], *values: Any) -> T:
+    """Run `work(study, *values)` in a process of its own, which takes its libraries with it."""
+    done = subprocess.run(
+        [sys.executable, "-m", "studies.dashboard.errand"],
+        input=pickle.dumps((study.database.address, study.name, work, values)),
+        capture_output=True,
+        cwd=Path(__file__).parents[2],  # So that a user's own search.py is never imported.
+    )
+    if done.returncode:
+        last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise FewestError(last_words or "The work was interrupted.")
+    return cast(T, pickle.loads(done.stdout))
+
+
+def cancel() -> None:
+    _pool.shutdown(wait=False, cancel_futures=True)

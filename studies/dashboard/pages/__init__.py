@@ -1,0 +1,1 @@
+"""One blueprint for each page, with its slow panels and downloads."""

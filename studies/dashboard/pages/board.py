@@ -1,0 +1,83 @@
+"""The leaderboard as a page, as CSV and as JSON. All three take the same filters."""
+
+from typing import get_args
+
+from flask import Blueprint, Response, g, render_template, request
+
+from objectives.challenge import Track
+from objectives.network import ACTIVATIONS
+from studies import leaderboard
+from studies.cli.terminal import json_text
+from studies.dashboard.query import choice, current_study, number
+from studies.leaderboard import STATES, Entry, Filter
+
+pages = Blueprint("board", __name__)
+PAGE_SIZE = 50
+
+
+@pages.before_request
+def follow_track() -> None:
+    """A study has one track, so another track means another study: of the same rows, if any is."""
+    study, track = current_study(), choice("track", get_args(Track))
+    if track not in (None, study.track):
+        others = [other for other in g.studies if other.track == track]
+        g.study = max(others, key=lambda other: other.checksum == study.checksum, default=study)
+
+
+@pages.get("/leaderboard")
+def page() -> str:
+    total = leaderboard.count(current_study(), _filter()) if _on_track() else 0
+    last = max(1, -(-total // PAGE_SIZE))
+    current = min(number("page") or 1, last)
+    offset = (current - 1) * PAGE_SIZE
+    return render_template(
+        "leaderboard.html",
+        entries=_listed(PAGE_SIZE, offset),
+        total=total,
+        offset=offset,
+        page=current,
+        last=last,
+        on_track=_on_track(),
+        filtered=_filter() != leaderboard.PASSING,
+        choices={"track": get_args(Track), "state": STATES},
+    )
+
+
+@pages.get("/leaderboard.csv")
+def csv() -> Response:
+    text = leaderboard.as_csv(current_study(), _listed(number("top")))
+    download = {"Content-Disposition": "attachment; filename=leaderboard.csv"}
+    return Response(text, mimetype="text/csv", headers=download)
+
+
+@pages.get("/api/leaderboard")
+def api() -> Response:
+    listed = leaderboard.as_json(current_study(), _listed(number("top")))
+    return Response(json_text(listed) + "\n", mimetype="application/json")
+
+
+def _on_track() -> bool:
+    return request.args.get("track") in (None, "", current_study().track)
+
+
+def _filter() -> Filter:
+    state = choice("state", ("all", *STATES))
+    return Filter(
+        everything=state == "all",
+        state=None if state == "all" else state,
+        depth=number("depth"),
+        activation=choice("activation", ACTIVATIONS),
+        min_neurons=number("min_neurons"),
+        max_neurons=number("max_neurons"),
+    )
+
+
+def _listed(top: int | None, offset: int = 0) -> list[Entry]:
+    return leaderboard.board(
+        current_study(),
+        _filter(),
+        top=top if _on_track() else 0,
+        offset=offset,
+        sort=choice("sort", Entry._fields) or "rank",
+        descending=choice("order", ("asc", "desc")) == "desc",
+    )

@@ -1,0 +1,63 @@
+"""The leader, and whether the search is still getting anywhere."""
+
+from functools import cache
+from typing import Any
+
+from flask import Blueprint, Response, render_template
+
+from studies import leaderboard
+from studies.cli.terminal import json_text
+from studies.dashboard import charts
+from studies.dashboard.query import current_study
+from studies.records import load_record
+from studies.status import status
+from studies.storage import Study
+from studies.storage.references import load_references
+from studies.storage.schema import networks
+
+pages = Blueprint("overview", __name__)
+_PLOTTED = 500  # Of the best networks, and as many of the latest.
+
+
+@pages.get("/")
+def page() -> str:
+    study = current_study()
+    report, leader, steps = (
+        status(study),
+        leaderboard.leader(study),
+        leaderboard.improvements(study),
+    )
+    best, latest = (
+        leaderboard.entries(study, ~networks.c.diverged, order=order, top=_PLOTTED)
+        for order in (leaderboard.MERIT, [networks.c.id.desc()])
+    )
+    baselines = list(load_references(study.database, study.description).values())
+    record = None if study.is_table else _record_for(study)
+    to_beat = record["neurons"] if record else None
+    return render_template(
+        "overview.html",
+        status=report,
+        leader=leader,
+        closest=leaderboard.closest(study),
+        record=record,
+        baselines=baselines,
+        plotted=_PLOTTED if len(best) == _PLOTTED else None,
+        errors_chart=best and charts.errors_by_size(study, best + latest, leader, baselines),
+        time_chart=steps and charts.size_by_time(steps, report["searched_s"], to_beat),
+    )
+
+
+@pages.get("/api/status")
+def api() -> Response:
+    return Response(json_text(status(current_study())) + "\n", mimetype="application/json")
+
+
+def _record_for(study: Study) -> dict[str, Any]:
+    relu = (study.track, study.activations) == ("augmented", ["relu"])
+    return _record("relu" if relu else study.track)
+
+
+@cache
+def _record(name: str) -> dict[str, Any]:
+    found = load_record(name)
+    return {"name": name, "neurons": found.network.hidden_neurons, "deck_errors": found.deck_errors}

@@ -1,0 +1,57 @@
+"""Reading a request's URL, and making others. All of a page's state lives there."""
+
+from collections.abc import Collection
+from typing import Any
+from urllib.parse import urlencode
+
+from flask import abort, g, request, url_for
+
+from objectives.errors import FewestError
+from studies.storage import Study
+from studies.storage.database import Unavailable
+from studies.storage.details import TrialDetail, load_trial
+
+
+def current_study() -> Study:
+    study: Study = g.study
+    return study
+
+
+def chosen_trial(number: int) -> TrialDetail:
+    try:
+        return load_trial(current_study(), number)
+    except Unavailable:
+        raise
+    except FewestError as error:
+        abort(404, str(error))
+
+
+def numbers(name: str) -> list[int]:
+    given = [text for value in request.args.getlist(name) if (text := value.strip())]
+    for text in given:
+        if not (text.isdecimal() and len(text) < 10):
+            abort(400, f"{name} must be a whole number below a billion, not {text!r}.")
+    return [int(text) for text in given]
+
+
+def number(name: str) -> int | None:
+    return next(iter(numbers(name)), None)
+
+
+def choice(name: str, choices: Collection[str]) -> str | None:
+    value = request.args.get(name) or None
+    if value is not None and value not in choices:
+        abort(400, f"{name} must be one of {', '.join(choices)}, not {value!r}.")
+    return value
+
+
+def link(endpoint: str, **values: Any) -> str:
+    """The URL of a page of the current study."""
+    return url_for(endpoint, study=current_study().name, **values)
+
+
+def here(endpoint: str | None = None, **changes: Any) -> str:
+    """This URL with some parameters changed, or dropped by None, and perhaps another page."""
+    values = {"study": current_study().name} | request.args.to_dict(flat=False) | changes
+    kept = {name: value for name, value in values.items() if value not in (None, [""])}
+    return f"{url_for(endpoint) if endpoint else request.path}?{urlencode(kept, doseq=True)}"

@@ -1,0 +1,177 @@
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+from fractions import Fraction
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from optuna.samplers import RandomSampler
+
+from objectives.challenge import Challenge, Rows
+from objectives.loading import DataOptions, load_challenge
+from objectives.network import Network
+from objectives.poker.dealing import deal
+from objectives.poker.hands import CLASSES, COLUMNS, SYMMETRY
+from objectives.rules import Rules
+from search.events import Candidate, Problem, Progress
+from search.fixing import fixing
+from search.recipe import Recipe
+from search.space import describe_space
+from studies import confirming
+from studies.dashboard.app import create_app
+from studies.storage import Database, open_study
+from studies.storage.bridge import begin_trial, optuna_study
+from studies.storage.enrolment import enrol
+from studies.storage.ledger import Ledger
+from studies.storage.references import save_reference
+from studies.storage.runs import start_run
+from tests.studies.export.conftest import build_referee
+
+MARKUP = "<b>{{7*7}}</b>&'\""
+TABLE = f"=1+1 {MARKUP}"
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+
+
+def poker():
+    """The test rows hold three royal flushes, two training rows, and a third in another order."""
+    train = deal((50, 40, 10, 5, 3, 2, 2, 1, 1, 0), seed=1)
+    fresh = deal((500, 400, 50, 20, 9, 6, 5, 3, 1, 3), seed=2)
+    x = np.vstack([fresh.x, train.x[:2], np.roll(train.x[2], 2)])
+    test = Rows(x, np.concatenate([fresh.y, train.y[:3]]), "test.data")
+    return Challenge("poker", train, test, Rules(Fraction(99, 100)), COLUMNS, CLASSES, SYMMETRY)
+
+
+def table(folder):
+    lines = [f"{i % 7}.5,{'ab'[i % 2]},{('<i>up</i>', 'down')[i % 7 > 2]}" for i in range(100)]
+    (path := folder / "table.csv").write_text("\n".join(["<u>size</u>,site,state", *lines]))
+    return load_challenge(DataOptions(train=path, label="state", accuracy="90%"))
+
+
+class Filler:
+    """Stores trials through a worker's own ledger. Their networks are random unless given."""
+
+    def __init__(self, database, name, challenge, track="strict"):
+        problem, self.challenge = Problem(challenge, track), challenge
+        self.study = enrol(database, name, problem, describe_space(problem), "tpe", 0)
+        self.ledger = Ledger(self.study, start_run(self.study, "fewest search --train /a/b/c.data"))
+
+    def network(self, layers, activation="relu", scale=0.3):
+        sizes = [len(self.challenge.columns), *layers, len(self.challenge.classes)]
+        random = np.random.default_rng(sum(layers))
+        weights = [np.float32(scale * random.normal(size=shape)) for shape in pairwise(sizes)]
+        biases = [np.zeros(size, np.float32) for size in sizes[1:]]
+        return Network(tuple(weights), tuple(biases), (activation,) * len(layers))
+
+    def trial(self, network=None, errors=0, *, state="passed", reason=None, confirm=False):
+        log, layers = self.ledger.start_trial(), tuple(network.layers) if network else (40,)
+        trial = begin_trial(optuna_study(self.study.database, self.study.name), log.optuna_id)
+        trial.study.sampler = RandomSampler(log.number)
+        trial.suggest_float("rate", 0, 1)
+        with fixing(trial, {"decay": 0.5}):
+            trial.suggest_float("decay", 0, 1)
+        activation = network.activations[:1] if network else ("tanh",)
+        log.params = trial.params | dict(zip(["activation0"], activation, strict=False))
+        log.params |= {"depth": len(layers), "width0": layers and layers[0]}
+        for epoch in range(1, 21):
+            log.observe(Progress(10 * epoch, layers, 1 / epoch**2))
+        if network:
+            moves = ((50, "shrink 99 to 98"), (120, "regrow 98 to 99"), (150, "shrink 99 to 97"))
+            recipe = Recipe(log.seed, layers, network.activations, removals=moves)
+            scores = (None, errors) if self.study.is_table else (errors, None)
+            passed = state in ("passed", "running")
+            saved = self.ledger.save(log, Candidate(network, recipe, 200, passed, 0, *scores))
+            if confirm:
+                verdict = confirming.judge(self.study, network, self.challenge)
+                confirming.record(self.study, saved, verdict)
+        if state != "running":
+            self.ledger.finish(log, state, reason)
+
+    def leave(self):
+        self.ledger.leave("pruned", "stopped")
+
+
+def fill(path):
+    with Database(path, create=True) as database:
+        Filler(database, "empty", poker())
+        none = Filler(database, "none", poker(), "augmented")
+        none.trial(none.network([5]), 17, state="pruned", reason="never reached 99%")
+
+        own = Filler(database, TABLE, table(path.parent))
+        own.trial(own.network([], scale=0), 2, confirm=True)
+        own.trial(own.network([4]), 1)
+        own.leave()
+
+        full = Filler(database, "poker", poker())
+        full.trial(full.network([200] * 8, "silu"), 1)
+        full.trial(build_referee(royal=False), 3, confirm=True)
+        full.trial(full.network([40], "abs"), 2)
+        full.trial(full.network([12]), 900, state="pruned", reason="never reached 99%")
+        full.trial(state="pruned", reason=f"hopeless {MARKUP}")
+        full.trial(full.network([6], scale=np.nan), 1000, state="pruned", reason="diverged")
+        full.trial(state="failed", reason="its worker died")
+        full.trial(full.network([50], "abs"), 0)
+        full.trial(state="running")
+        result = {"name": "model1", "layers": [16], "hidden_neurons": 16, "test_errors": 424}
+        result |= {"test_accuracy": 0.576, "published_test": 0.576, "breaks": ["errors: 424"]}
+        save_reference(database, full.study.description, "model1", result)
+
+
+@pytest.fixture(scope="session")
+def db(tmp_path_factory):
+    fill(path := tmp_path_factory.mktemp("dashboard") / "fewest.db")
+    return path
+
+
+@pytest.fixture(scope="session")
+def client(db):
+    return create_app(open_study(db)).test_client()
+
+
+@contextmanager
+def serving(db, *options):
+    """The real command, as (its process, its address). Ctrl-C must end it with no noise."""
+    command = [sys.executable, "-m", "studies.cli", "dashboard", "--db", db, "--port", 0, *options]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*map(str, command)], **pipes) as process:
+        try:
+            address = re.search(r"http://\S+(?=/)", process.stdout.readline())
+            assert address, process.stderr.read()
+            yield process, address[0]
+            process.send_signal(signal.SIGINT)
+            assert process.communicate(timeout=120)[1] == ""
+        finally:
+            process.kill()
+
+
+@pytest.fixture(scope="session")
+def site(db):
+    with serving(db) as (_, address):
+        yield address
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("install Chromium to test the dashboard in a browser")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture
+def page(browser):
+    """A tab that fails its test on any console error, or any request to another machine."""
+    context, problems = browser.new_context(), []
+    context.set_default_timeout(120_000)
+    tab = context.new_page()
+    tab.on("console", lambda message: message.type == "error" and problems.append(message.text))
+    tab.on("pageerror", lambda error: problems.append(str(error)))
+    local = ("http://127.0.0.1:", "data:", "blob:")
+    tab.on("request", lambda sent: sent.url.startswith(local) or problems.append(sent.url))
+    tab.problems = problems
+    yield tab
+    context.close()
+    assert not problems
