@@ -4,6 +4,7 @@ Some tables are hard to generalise from and others are hard to fit, so there are
 training: `smooth` adds noise and a pull towards zero, and `sharp` takes whitened steps.
 """
 
+from itertools import pairwise
 from typing import Any
 
 from optuna import Trial
@@ -12,7 +13,9 @@ from search.events import Problem
 from search.recipe import Recipe
 
 _FIRST_WIDTH = 12
-_USUAL = {
+_OUTLINE = ("style", "activation0")
+_REGULARISATION = ("noise", "root_sparsity", "sharp_noise")
+_USUAL: dict[str, dict[str, Any]] = {
     "smooth": {"activation0": "relu", "rate": 0.01, "noise": 0.5, "root_sparsity": 0.22},
     "sharp": {"activation0": "gaussian", "rate": 0.025, "sharp_noise": 0.01},
 }
@@ -22,14 +25,18 @@ def fixed_params(problem: Problem, number: int, best: dict[str, Any]) -> dict[st
     """What a trial takes as given. `best` holds the parameters of the best trial so far.
 
     The first four try each style, with no hidden layer and then with one. After them, two trials
-    in three keep the best one's outline: a search is too short to keep finding it again.
+    in three keep the best one's outline, and one of those its regularisation too: a search is too
+    short to keep finding them again.
     """
     if number >= 4:
-        outline = ("style", "depth", "activation0") if number % 3 and best.get("depth") else ()
-        return {name: best[name] for name in outline}
+        if number % 3 == 0 or "width0" not in best:
+            return {}
+        kept = _OUTLINE + (_REGULARISATION if number % 3 == 1 else ())
+        depth = sum(name.startswith("width") for name in best)
+        return _at_depth(depth) | {name: best[name] for name in kept if name in best}
     rows, columns = problem.challenge.train.x.shape
     style = "sharp" if (rows > 100 * columns) != number % 2 else "smooth"
-    fixed = {"style": style, "depth": number // 2, "length": 1.0, "decay": 0.005} | _USUAL[style]
+    fixed = _at_depth(number // 2) | _USUAL[style] | {"style": style, "length": 1.0, "decay": 0.005}
     if fixed["activation0"] not in problem.activations:
         del fixed["activation0"]
     return fixed
@@ -41,8 +48,11 @@ def suggest_table_recipe(trial: Trial, problem: Problem, seed: int, smallest: in
     rules, (rows, columns) = challenge.rules, challenge.train.x.shape
     size = _FIRST_WIDTH + 3 * trial.number if smallest is None else smallest
     deepest = min(rules.max_depth, 1 + trial.number // 6, size)
-    layers, activations = [], []
-    for i in range(trial.suggest_int("depth", 0, deepest) if deepest else 0):
+    layers: list[int] = []
+    activations: list[str] = []
+    for i in range(deepest):
+        if trial.suggest_categorical(f"after{i}", ["stop", "deeper"]) == "stop":
+            break
         low, high = (2, size // 2 + 2) if i else (size, size + size // 4 + 2)
         widths = min(low, rules.max_width), min(high, rules.max_width)
         layers.append(trial.suggest_int(f"width{i}", *widths))
@@ -52,7 +62,7 @@ def suggest_table_recipe(trial: Trial, problem: Problem, seed: int, smallest: in
         noise = trial.suggest_float("noise", 0.1, 0.9)
         settings = {"noise": noise, "sparsity": trial.suggest_float("root_sparsity", 0, 0.5) ** 2}
     else:
-        weights = (columns + len(challenge.classes)) * sum(layers) or columns
+        weights = sum(a * b for a, b in pairwise([columns, *layers, len(challenge.classes)]))
         block = 256 if weights < 1000 else 32 if weights < 4000 else 0  # Whitening costs time.
         settings = {"noise": trial.suggest_float("sharp_noise", 0.003, 0.3, log=True)}
         settings |= {"block": block, "boost": 0.1}
@@ -74,3 +84,7 @@ def suggest_table_recipe(trial: Trial, problem: Problem, seed: int, smallest: in
         tries=1,
         **settings,
     )
+
+
+def _at_depth(depth: int) -> dict[str, Any]:
+    return {f"after{i}": "deeper" if i < depth else "stop" for i in range(depth + 1)}
