@@ -179,7 +179,6 @@ def _compiled(activations: tuple[str, ...]) -> tuple[Any, Any]:
 
         return tf.map_fn(in_order, weights[0], fn_output_signature=tf.int8)
 
-    tf.get_logger().setLevel("ERROR")  # Each new shape is traced, which is no cause for warning.
     return tf.constant, tf.function(classify, jit_compile=True, autograph=False)
 
 

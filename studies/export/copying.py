@@ -100,9 +100,14 @@ class Copier:
             lines[line.split()[1].split(".")[0] not in sys.stdlib_module_names].append(line)
         return lines
 
-    def setup(self) -> list[str]:
-        """What the modules do as they are imported, such as setting environment variables."""
-        return [m.text(node) for m in self._modules.values() for node in _actions(m.tree)]
+    def setup(self) -> tuple[list[str], list[str]]:
+        """What the modules do on import: before their last import, and after it."""
+        lines: tuple[list[str], list[str]] = [], []
+        for module in self._modules.values():
+            last_import = max((alias.lineno for _, alias in module.imports.values()), default=0)
+            for node in _actions(module.tree):
+                lines[node.lineno > last_import].append(module.text(node))
+        return lines
 
     def definitions(self) -> dict[str, tuple[str, list[str]]]:
         """Each module's title and reached definitions. A module follows those that it imports."""

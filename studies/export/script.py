@@ -41,14 +41,16 @@ def assemble(submission: Submission) -> str:
     copier.reach(_ENTRY, "main")
     copier.reach(_ENTRY, reader)
     modules, (standard, libraries) = copier.definitions(), copier.imports()
+    before, after = copier.setup()
     shape = "-".join(map(str, [len(network.weights[0]), *network.layers, len(network.biases[-1])]))
     title = f"A {shape} network: {network.hidden_neurons} hidden neurons."
     test = " [--test FILE]" if constants["DATA"]["held_out"] else " --test FILE"
     header = [
         _OPENING.format(title=title, test=test),
         "\n".join(standard),
-        "\n".join([_ONE_THREAD, *copier.setup()]),
+        "\n".join([_ONE_THREAD, *before]),
         "\n".join(libraries),
+        "\n".join(after),
         "\n".join(_assignment(name, value) for name, value in constants.items()),
     ]
     body = [_section(*module) for module in [modules.pop(_LAYERS), *modules.values()]]

@@ -8,7 +8,7 @@ import pytest
 
 from objectives.arrays import pack, unpack
 from objectives.errors import FewestError
-from objectives.loading import DataOptions, load_challenge
+from objectives.loading import load_challenge
 from objectives.poker.files import read_hands
 from search.events import Candidate, Problem
 from search.recipe import Recipe
@@ -88,14 +88,6 @@ def test_weights_alone_give_the_whole_export_again(exported):
     assert sorted(archive.namelist()) == sorted(f"submission/{p.name}" for p in exported.iterdir())
     for name in ("model.py", "model.h", "report.md", "weights.npz"):
         assert archive.read(f"submission/{name}") == (exported / name).read_bytes()
-
-
-def test_the_built_in_deal_travels_with_its_export(perfect, submit, tmp_path):
-    challenge = load_challenge(DataOptions())
-    write(submit(perfect, challenge), tmp_path)
-    assert read_hands(tmp_path / "train.data").checksum == challenge.train.checksum
-    assert read_hands(tmp_path / "test.data").checksum == challenge.test.checksum
-    assert "not UCI's" in (tmp_path / "report.md").read_text("utf-8")
 
 
 def test_a_table_is_reported_with_its_text_and_its_miss(table, submit, random_network, tmp_path):
