@@ -21,6 +21,8 @@ from studies.storage.references import load_references
 def test_plain_training_follows_keras(challenge, monkeypatch):
     import keras  # After search.runtime, which sets TensorFlow up.
 
+    # No momentum: for its first ten steps ours is a plain mean, where Keras's is a weighted one.
+    monkeypatch.setattr("search.baselines._BETAS", (0, 0.999))
     rows = Rows(challenge.train.x[:32], challenge.train.y[:32])  # One batch, so order is moot.
     with monkeypatch.context() as patch:
         patch.setattr("search.baselines._RATE", 0)
@@ -30,13 +32,14 @@ def test_plain_training_follows_keras(challenge, monkeypatch):
     model = keras.Sequential([keras.Input((10,)), *layers])
     for layer, *arrays in zip(layers, start.weights, start.biases, strict=True):
         layer.set_weights(arrays)
-    model.compile(keras.optimizers.Adam(epsilon=1e-12), "sparse_categorical_crossentropy")
+    model.compile(
+        keras.optimizers.Adam(beta_1=0.0, epsilon=1e-12), "sparse_categorical_crossentropy"
+    )
     for _ in range(20):
         model.train_on_batch(rows.x.astype("float32"), rows.y)
     *_, end = islice(train_plainly(rows, (24, 16), 10, seed=0), 20)
-    # Not exactly: our Adam starts its averages as plain means, where Keras rescales them.
     for layer, before, after in zip(layers, start.weights, end.weights, strict=True):
-        assert norm(layer.get_weights()[0] - after) < 0.1 * norm(after - before)
+        assert norm(layer.get_weights()[0] - after) < 0.05 * norm(after - before)
 
 
 def test_baselines_use_the_studys_rows_and_are_never_ranked(fewest, challenge):
