@@ -188,7 +188,9 @@ def scaling(db: str, folder: Path, options: argparse.Namespace) -> dict[str, int
         where = ["--db", db, "--study", f"scaling{workers}", *options.data, "--sampler", "random"]
         start("search", *where, "--workers", workers, "--minutes", options.minutes).communicate()
         epochs.append(status(open_study(db, f"scaling{workers}"))["epochs"])
-    print(f"one worker: {epochs[0]:,} epochs; two: {epochs[1]:,}; {epochs[1] / epochs[0]:.2f}x")
+    print(
+        f"one worker: {epochs[0]:,} epochs; two: {epochs[1]:,}; {epochs[1] / max(1, epochs[0]):.2f}x"
+    )
     return {}
 
 
@@ -259,7 +261,7 @@ def multiply(connection: Connection, name: str, total: int) -> None:
         for table, rows in sources:
             moved = [
                 {
-                    key: value + copy * steps[key] if key in steps else value
+                    key: value + copy * steps[key] if key in steps and value is not None else value
                     for key, value in row.items()
                 }
                 for row in rows

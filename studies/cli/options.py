@@ -26,17 +26,6 @@ Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Train = Annotated[Path | None, Option("--train", help="The training rows.", rich_help_panel=_DATA)]
 Test = Annotated[Path | None, Option("--test", help="The test rows.", rich_help_panel=_DATA)]
 Uci = Annotated[bool, Option("--uci", help="Download and use UCI's files.", rich_help_panel=_DATA)]
-MaxDepth = Annotated[
-    int | None, Option("--max-depth", help="Most hidden layers. Default: 8.", rich_help_panel=_DATA)
-]
-MaxWidth = Annotated[
-    int | None,
-    Option("--max-width", help="Most neurons in a layer. Default: 200.", rich_help_panel=_DATA),
-]
-MaxEpochs = Annotated[
-    int | None,
-    Option("--max-epochs", help="Most epochs a network. Default: 10000.", rich_help_panel=_DATA),
-]
 
 Label = Annotated[
     str | None,
@@ -51,4 +40,16 @@ Folds = Annotated[
 Ignore = Annotated[
     list[str] | None,
     Option("--ignore", help="A column to leave out. May be repeated.", rich_help_panel=_TABLE),
+]
+MaxDepth = Annotated[
+    int | None,
+    Option("--max-depth", help="Most hidden layers. Default: 8.", rich_help_panel=_TABLE),
+]
+MaxWidth = Annotated[
+    int | None,
+    Option("--max-width", help="Most neurons in a layer. Default: 200.", rich_help_panel=_TABLE),
+]
+MaxEpochs = Annotated[
+    int | None,
+    Option("--max-epochs", help="Most epochs a network. Default: 10000.", rich_help_panel=_TABLE),
 ]

@@ -67,6 +67,13 @@ class Joined(RDBStorage):
             found.append(frozen)
         return [trial for trial in found if states is None or trial.state in states]
 
+    def add_trial(self, study_name: str) -> tuple[int, int]:
+        """A new trial's id and number. `create_new_trial` would retry in a broken transaction."""
+        study_id, session = self.get_study_id_from_name(study_name), self.scoped_session()
+        trial = self._get_prepared_new_trial(study_id, None, session)
+        session.flush()
+        return trial.trial_id, trial.number
+
     def conclude(self, trial_id: int, state: str, value: float | None) -> None:
         values = OPTUNA_TABLES.tables["trial_values"]
         self.scoped_session().execute(values.delete().filter_by(trial_id=trial_id))

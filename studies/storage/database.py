@@ -141,9 +141,11 @@ class Database:
         uri = f"{path.as_uri()}?mode={'rwc' if create else 'rw' if self.writable else 'ro'}"
 
         def connect() -> sqlite3.Connection:
-            return sqlite3.connect(
-                uri, 0.25, isolation_level=None, check_same_thread=False, uri=True
+            connection = sqlite3.connect(
+                uri, timeout=0.25, isolation_level=None, check_same_thread=False, uri=True
             )
+            connection.execute("PRAGMA synchronous = FULL")  # Some builds default to less.
+            return connection
 
         # An idle reader holds no connection, which would keep a search from tidying the file.
         pool = QueuePool if self.writable else NullPool

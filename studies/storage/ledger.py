@@ -98,9 +98,7 @@ class Ledger:
                 return TrialLog(*claimed)
             if not self.may_start(connection):
                 return None
-            optuna = Joined(connection)
-            optuna_id = optuna.create_new_trial(optuna.get_study_id_from_name(self.study.name))
-            number = optuna.get_trial_number_from_id(optuna_id)
+            optuna_id, number = Joined(connection).add_trial(self.study.name)
             log = TrialLog(number, optuna_id, derive_seed(self.run.seed, number, "trial"))
             key = {"study_id": self.study.id, "number": number}
             row = key | self._progress(log) | {"optuna_id": optuna_id, "seed": log.seed}

@@ -33,8 +33,10 @@ class WorkerProcess:
         self.ledger: Ledger | None = None
         self._jobs: queue.Queue[dict[str, Any]] = queue.Queue()
         self._launcher = os.getppid()
-        self._events = os.dup(1)
-        os.dup2(2, 1)  # Whatever a library prints must not be taken for an event.
+        # The pipes are ours alone: whatever a library prints must not be taken for an event.
+        self._orders, self._events = os.fdopen(os.dup(0), "rb"), os.dup(1)
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
 
     def main(self, trial_function: str) -> None:
         for name in ("SIGINT", "SIGHUP"):  # These reach the launcher too, which stops us.
@@ -76,8 +78,7 @@ class WorkerProcess:
         return Worker(ledger, run_trial, until, self.finish, self.abort, self.tell).work()
 
     def _listen(self) -> None:
-        # Not sys.stdin, whose lock this thread would still hold as the interpreter exits.
-        for number, line in enumerate(os.fdopen(os.dup(0), "rb")):
+        for number, line in enumerate(self._orders):
             if number:
                 self.finish.set()
             else:

@@ -179,11 +179,16 @@ def test_a_sleeper_taken_for_dead_keeps_its_result(db, ledger_for, candidate):
     assert [(e.hidden_neurons, e.reason) for e in leaderboard.board(study)] == [(4, None)]
 
 
-def test_a_write_whose_reply_was_lost_can_be_repeated(db, ledger_for, add_trial, candidate):
+def test_a_write_whose_reply_was_lost_can_be_repeated(db, ledger_for, candidate):
     ledger = ledger_for(db)
     database, write = ledger.study.database, ledger.study.database.write
     database.write = lambda work: (write(work), write(work))[1]
-    add_trial(ledger, candidate(5), candidate(4))
+    log, optuna_side = ledger.start_trial(), optuna_study(database, "table")
+    rate = begin_trial(optuna_side, log.optuna_id).suggest_float("rate", 0, 1)
+    for width in (5, 4):
+        ledger.save(log, candidate(width))
+    ledger.finish(log)
+    assert [trial.params for trial in optuna_side.trials] == [{"rate": rate}]
     assert list(stored(ledger.study)) == [(0, 0), (0, 1)]
     assert status(ledger.study)["trials"] == {"running": 0, "passed": 1, "pruned": 0, "failed": 0}
 
