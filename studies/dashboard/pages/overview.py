@@ -16,21 +16,17 @@ from studies.storage.references import load_references
 from studies.storage.schema import networks
 
 pages = Blueprint("overview", __name__)
-_PLOTTED = 500  # Of the best networks, and as many of the latest.
+_PLOTTED = 500  # Of the best passing networks, and as many of the latest.
 
 
 @pages.get("/")
 def page() -> str:
     study = current_study()
-    report, leader, steps = (
-        status(study),
-        leaderboard.leader(study),
-        leaderboard.improvements(study),
-    )
-    best, latest = (
-        leaderboard.entries(study, ~networks.c.diverged, order=order, top=_PLOTTED)
-        for order in (leaderboard.MERIT, [networks.c.id.desc()])
-    )
+    report, steps = status(study), leaderboard.improvements(study)
+    leader, closest = leaderboard.leader(study), leaderboard.closest(study)
+    best = leaderboard.entries(study, networks.c.passed, order=leaderboard.RANKING, top=_PLOTTED)
+    newest = [networks.c.trial.desc()]
+    latest = leaderboard.entries(study, ~networks.c.diverged, order=newest, top=_PLOTTED)
     baselines = list(load_references(study.database, study.description).values())
     record = None if study.is_table else _record_for(study)
     to_beat = record["neurons"] if record else None
@@ -38,11 +34,12 @@ def page() -> str:
         "overview.html",
         status=report,
         leader=leader,
-        closest=leaderboard.closest(study),
+        closest=closest,
         record=record,
         baselines=baselines,
-        plotted=_PLOTTED if len(best) == _PLOTTED else None,
-        errors_chart=best and charts.errors_by_size(study, best + latest, leader, baselines),
+        plotted=_PLOTTED if len(latest) == _PLOTTED else None,
+        errors_chart=closest
+        and charts.errors_by_size(study, [closest, *best, *latest], leader, baselines),
         time_chart=steps and charts.size_by_time(steps, report["searched_s"], to_beat),
     )
 

@@ -10,15 +10,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from objectives.challenge import Challenge, Rows
 from objectives.poker.hands import CLASSES
+from objectives.rules import Rules
 from studies.dashboard import display
 from studies.dashboard.app import create_app
 from studies.dashboard.pages import board
 from studies.export import Submission
 from studies.records import load_record
-from studies.storage import Database, open_study
+from studies.storage import Database, choose_study, open_study
 from tests.studies.dashboard.conftest import MARKUP, TABLE, Filler, poker
 from tests.studies.export.conftest import build_referee
+from tests.studies.store.conftest import postgres  # noqa: F401
 
 PAGES = ("/", "/leaderboard", "/compare", "/matters", "/matters/rates", "/data", "/data/rows")
 
@@ -246,3 +249,29 @@ def test_the_zip_is_audited_without_writing_to_the_database(tmp_path):
     assert (db.read_bytes(), list(tmp_path.iterdir())) == (before, [db])
     db.unlink()
     assert "cannot be opened" in words(client, "/", 503)
+
+
+def test_a_wide_table_of_many_classes_is_thinned_and_says_so(tmp_path):
+    rows = Rows(np.random.default_rng(0).random((300, 500), np.float32), np.arange(300) % 150)
+    names = [tuple(f"{word} {i}" for i in range(n)) for word, n in (("in", 500), ("out", 150))]
+    with Database(db := tmp_path / "fewest.db", create=True) as database:
+        filler = Filler(database, "wide", Challenge("table", rows, rows, Rules(), *names, folds=2))
+        filler.trial(filler.network([30]))
+    client = create_app(open_study(db)).test_client()
+    assert np.shape(traces(client, "/trial/0")[1][None]["z"]) == (30, 100)
+    assert "100 strongest inputs" in words(client, "/trial/0")
+    assert get(client, "/trial/0").text.count("<circle") == 3 * 24
+    assert len(re.findall(r"out \d+ 2 0.00%", words(client, "/trial/0/mistakes"))) == 100
+    assert re.search("50 largest classes .* 300 100% .* 470 more", words(client, "/data/rows"))
+
+
+def test_postgresql_is_shown_without_its_password(postgres):  # noqa: F811
+    with Database(url := postgres.new_database(), create=True) as database:
+        filler = Filler(database, "strict", poker())
+        for width in (9, 7, 8, 10):
+            filler.trial(filler.network([width]))
+        with Database(url) as reading:
+            client = create_app(choose_study(reading)).test_client()
+            assert listed(client, max_neurons=9, activation="relu") == [1, 2, 0]
+            for path in (*PAGES, "/trial/1", "/trial/1/mistakes", "/matters/importances"):
+                assert "pa55" not in get(client, path).text
