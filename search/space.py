@@ -45,6 +45,7 @@ def suggest_recipe(trial: "Trial", problem: Problem, seed: int) -> Recipe:
         track=problem.track,
         rate=trial.suggest_float("rate", 2e-3, 3e-2, log=True),
         decay=trial.suggest_float("decay", 1e-4, 2e-2, log=True),
+        sparsity=0.0 if templates else trial.suggest_float("sparsity", 1e-4, 2e-2, log=True),
         block=trial.suggest_categorical("block", [0, 32, 256]),
         boost=trial.suggest_float("boost", 0, 0.25),
         start_epochs=trial.suggest_int("start_epochs", 200, 800, step=100),

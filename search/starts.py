@@ -28,7 +28,7 @@ def known_start(problem: Problem, number: int) -> dict[str, Any]:
     if problem.track == "strict":
         return tied | second_layer | {"pairs": 3, "singles": 1, "frees": 4, "width1": 8}
     return second_layer | {
-        **{"activation0": first, "tied": False, "width0": 32, "width1": 24},
-        **{"rate": 1e-2, "decay": 3e-3, "block": 32, "boost": 0.0},
+        **{"activation0": first, "tied": False, "width0": 28, "width1": 32},
+        **{"rate": 1e-2, "decay": 1e-4, "sparsity": 3e-3, "block": 32, "boost": 0.0},
         **{"start_epochs": 500, "retrain_epochs": 150, "tries": 1, "regrows": 6},
     }
