@@ -102,8 +102,11 @@ def compare(name, folder, seconds, seed):
     challenge = load_challenge(DataOptions(path, label="target", accuracy=floor))
     data = [f"--train={path}", "--label=target", f"--accuracy={floor}"]
     budget = ["--workers=1", f"--minutes={seconds / 60}", f"--seed={seed}"]
-    with subprocess.Popen([*fewest, "search", db, *data, *budget], stdout=subprocess.DEVNULL):
+    command = [*fewest, "search", db, *data, *budget]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as search:
         peer = run_peer(challenge, seconds, seed)
+    if search.returncode:
+        sys.exit("The search failed.")
     board = json.loads(subprocess.check_output([*fewest, "leaderboard", db, "--json"]))
     keys = "hidden_neurons", "validation_errors", "test_errors"
     ours = [board[0][key] for key in keys] if board else None
@@ -113,7 +116,7 @@ def compare(name, folder, seconds, seed):
 
 def describe(result, challenge):
     if result is None:
-        return "none passed | | | "
+        return "none passed | | |"
     neurons, validation, test = result
     low, high = accuracy_interval(test, len(challenge.test))
     return (
