@@ -188,9 +188,8 @@ def scaling(db: str, folder: Path, options: argparse.Namespace) -> dict[str, int
         where = ["--db", db, "--study", f"scaling{workers}", *options.data, "--sampler", "random"]
         start("search", *where, "--workers", workers, "--minutes", options.minutes).communicate()
         epochs.append(status(open_study(db, f"scaling{workers}"))["epochs"])
-    print(
-        f"one worker: {epochs[0]:,} epochs; two: {epochs[1]:,}; {epochs[1] / max(1, epochs[0]):.2f}x"
-    )
+    one, two = epochs
+    print(f"one worker: {one:,} epochs; two: {two:,}; {two / max(1, one):.2f}x")
     return {}
 
 
