@@ -1,5 +1,6 @@
 """`fewest rules` and `fewest explain`."""
 
+import os
 from dataclasses import asdict
 from typing import Annotated
 
@@ -59,6 +60,7 @@ def explain(
 
     Example: fewest explain --trial 3
     """
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # On small layers, threads only spin.
     from objectives.errors import FewestError
     from studies import leaderboard
     from studies.explain import explain as explain_network
