@@ -1,5 +1,6 @@
 """The smallest audited networks found so far. Each file is the `weights.npz` of an export."""
 
+from dataclasses import replace
 from importlib.resources import files
 from typing import Any
 
@@ -12,12 +13,22 @@ GOALS = {
     "augmented": "also trained on card orders and suit relabellings",
     "relu": "augmented, with ReLU neurons only",
 }
+_JUDGED = "The records were judged on UCI's first 100,000 test rows, and on the whole deck."
+_CAVEATS = {
+    "strict": [_JUDGED, "A strict record trained on the training file alone: no caveat applies."],
+    "augmented": [
+        _JUDGED,
+        "An augmented record left out only those 100,000 test rows, so it may have trained on "
+        "some of UCI's other 900,000. To leave out all, search with --uci --track augmented.",
+    ],
+}
 
 
 def load_record(name: str) -> Submission:
     if name not in GOALS:
         raise FewestError(f"There is no record {name!r}. Choose from {', '.join(GOALS)}.")
-    return Submission.from_bytes((files(__name__) / f"{name}.npz").read_bytes())
+    record = Submission.from_bytes((files(__name__) / f"{name}.npz").read_bytes())
+    return replace(record, notes=[*record.notes, *_CAVEATS[record.recipe.track]])
 
 
 def list_records() -> list[dict[str, Any]]:
