@@ -3,6 +3,7 @@
 import atexit
 import gc
 import importlib
+import os
 import pkgutil
 import sys
 
@@ -14,6 +15,7 @@ from studies.cli import commands
 # Quick commands spend most of their time importing, and a sixth of that in needless collections.
 gc.set_threshold(100_000)
 atexit.register(gc.freeze)
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # On such small layers, more threads only spin.
 
 app = typer.Typer(
     help="Find the smallest neural network that meets an accuracy floor.",

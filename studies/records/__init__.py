@@ -15,7 +15,7 @@ GOALS = {
 }
 _JUDGED = "The records were judged on UCI's first 100,000 test rows, and on the whole deck."
 _CAVEATS = {
-    "strict": [_JUDGED, "A strict record trained on the training file alone: no caveat applies."],
+    "strict": [_JUDGED, "A strict record trained on UCI's training file alone."],
     "augmented": [
         _JUDGED,
         "An augmented record left out only those 100,000 test rows, so it may have trained on "

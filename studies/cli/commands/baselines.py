@@ -1,6 +1,5 @@
 """`fewest baselines`."""
 
-import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -40,7 +39,6 @@ def baselines(
 
     Example: fewest baselines --only model2 --only tree --plot curves.png
     """
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Between epochs, threads only spin.
     from objectives.loading import DataOptions
     from studies.baselines import choose_baselines, choose_challenge, plot_curves, run_baseline
     from studies.storage import Database

@@ -1,6 +1,5 @@
 """`fewest predict`."""
 
-import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -25,7 +24,6 @@ def predict(
 
     Example: fewest predict submission test.csv --out answers.csv
     """
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # On such small layers, threads only spin.
     from studies.cli.terminal import counted, printable
     from studies.predict import predict
 

@@ -1,6 +1,5 @@
 """`fewest rules` and `fewest explain`."""
 
-import os
 from dataclasses import asdict
 from typing import Annotated
 
@@ -60,7 +59,6 @@ def explain(
 
     Example: fewest explain --trial 3
     """
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # On small layers, threads only spin.
     from objectives.errors import FewestError
     from studies import leaderboard
     from studies.explain import explain as explain_network

@@ -1,0 +1,122 @@
+"""How soon `fewest search` reaches each size, over several seeds.
+
+python -m benchmarks.searching [--train F --test F] [--seeds 5] [--minutes 10]
+"""
+
+import argparse
+import math
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import psutil
+
+from studies import leaderboard
+from studies.cli.terminal import print_table
+from studies.status import status
+from studies.storage import open_study
+
+FIRST_SEED = 101  # Seeds from here on were not used in tuning.
+SIZES = (28, 24, 21, 19, 16)
+
+
+def timed_trial(*arguments: Any) -> Iterator[Any]:
+    """The real trial, which also logs how long each call that had to compile took."""
+    from search.optimiser import Optimiser
+    from search.trial import run_trial
+
+    run = Optimiser.run
+
+    def timed(self: Optimiser, *batches: Any) -> Any:
+        traces, started = self.loop.experimental_get_tracing_count(), time.perf_counter()
+        model = run(self, *batches)
+        if self.loop.experimental_get_tracing_count() > traces:
+            with Path(os.environ["COMPILE_LOG"]).open("a") as log:
+                print(time.perf_counter() - started, file=log)
+        return model
+
+    Optimiser.run = timed
+    try:
+        yield from run_trial(*arguments)
+    finally:
+        Optimiser.run = run
+
+
+def search(options: argparse.Namespace, **flags: object) -> dict[str, Any]:
+    """Run the real command. Times count from its launch."""
+    flags |= {"train": options.train, "test": options.test, "minutes": options.minutes}
+    with tempfile.TemporaryDirectory() as folder:
+        db, log = Path(folder, "fewest.db"), Path(folder, "compiles")
+        words = [f"--{key.replace('_', '-')}={value}" for key, value in flags.items() if value]
+        started, memory = time.perf_counter(), 0
+        command = psutil.Popen(
+            [sys.executable, "-m", "studies.cli", "search", f"--db={db}", *words],
+            stdout=subprocess.DEVNULL,
+            env=os.environ
+            | {"FEWEST_TRIAL": "benchmarks.searching:timed_trial", "COMPILE_LOG": str(log)}
+            | {"PYTHONPATH": str(Path(__file__).parents[1])},
+        )
+        while command.poll() is None:
+            try:
+                memory = max([memory, *(each.memory_info().rss for each in command.children())])
+            except psutil.NoSuchProcess:
+                continue
+            time.sleep(0.25)
+        if command.returncode:
+            raise RuntimeError("the search failed")
+        wall, study = time.perf_counter() - started, open_study(db)
+        report = status(study)
+        outside = wall - report["searched_s"]  # Start-up and exit: charged to every time.
+        return report | {
+            "compile_s": sum(map(float, log.read_text().split())),
+            "worker_gb": memory / 1e9,
+            "improvements": [
+                (entry.found_after_s + outside, entry.hidden_neurons)
+                for entry in leaderboard.improvements(study)
+            ],
+        }
+
+
+def reach(options: argparse.Namespace) -> None:
+    rows = []
+    for track in ("strict", "augmented"):
+        seeds = range(FIRST_SEED, FIRST_SEED + options.seeds)
+        runs = [search(options, track=track, seed=s, until_neurons=SIZES[-1]) for s in seeds]
+        for size in (math.inf, *SIZES):
+            times = [
+                min((at for at, found in run["improvements"] if found <= size), default=math.inf)
+                for run in runs
+            ]
+            goal = "first pass" if size == math.inf else f"at most {size}"
+            rows.append([track, goal, f"{median(times):.1f}", " ".join(f"{t:.0f}" for t in times)])
+    print_table(["Track", "Goal", "Median s", "Each seed"], rows)
+
+
+def long_search(options: argparse.Namespace) -> dict[str, Any]:
+    run = search(options, seed=FIRST_SEED)
+    spent = run["trial_seconds"] | {"compile": run["compile_s"]}
+    shares = {part: spent[part] / spent["total"] for part in ("compile", "storage", "audit")}
+    print(f"{options.minutes} minutes: {run['leader']['hidden_neurons']} neurons;", run["trials"])
+    print(*(f"{part} {share:.1%}," for part, share in shares.items()), end=" ")
+    print(f"together {sum(shares.values()):.1%}; largest worker {run['worker_gb']:.2f} GB")
+    print("Sizes:", *(f"{size} at {at:.0f} s," for at, size in run["improvements"]))
+    return run
+
+
+def parse(description: str | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--train")
+    parser.add_argument("--test")
+    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--minutes", type=float, default=10)
+    return parser.parse_args()
+
+
+if __name__ == "__main__":
+    reach(parse(__doc__))
