@@ -102,7 +102,7 @@ def long_search(options: argparse.Namespace) -> dict[str, Any]:
     run = search(options, seed=FIRST_SEED)
     spent = run["trial_seconds"] | {"compile": run["compile_s"]}
     shares = {part: spent[part] / spent["total"] for part in ("compile", "storage", "audit")}
-    print(f"{options.minutes} minutes: {run['leader']['hidden_neurons']} neurons;", run["trials"])
+    print(f"{options.minutes} minutes: trials", run["trials"])
     print(*(f"{part} {share:.1%}," for part, share in shares.items()), end=" ")
     print(f"together {sum(shares.values()):.1%}; largest worker {run['worker_gb']:.2f} GB")
     print("Sizes:", *(f"{size} at {at:.0f} s," for at, size in run["improvements"]))

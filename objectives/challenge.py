@@ -28,8 +28,8 @@ class Rows:
     @cached_property
     def checksum(self) -> str:
         """SHA-256 of the values, so that a file's separators and header do not matter."""
-        digest = hashlib.sha256(np.ascontiguousarray(self.x, "<f4"))
-        digest.update(np.ascontiguousarray(self.y, "<i4"))
+        digest = hashlib.sha256(np.ascontiguousarray(self.x, "<f4").data)
+        digest.update(np.ascontiguousarray(self.y, "<i4").data)
         return digest.hexdigest()
 
 

@@ -22,7 +22,7 @@ class Augmenter:
         self.forbidden = pd.Index(np.vstack(unseen) @ self.digits).unique()
 
     def allows(self, x: Array) -> Array:
-        return self.forbidden.get_indexer(pd.Index(x @ self.digits)) < 0
+        return np.asarray(self.forbidden.get_indexer(pd.Index(x @ self.digits)) < 0)
 
     def __call__(self, x: Array, random: np.random.Generator) -> Array:
         """Return one random variant of each allowed row, or the row if that is a test row."""

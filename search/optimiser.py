@@ -39,7 +39,7 @@ class Optimiser:
             self.axes = np.tile(np.eye(shape[1], dtype=np.float32), (blocks, 1, 1))
             self.covariance = np.zeros(self.axes.shape)
         self.mean = self.square = np.zeros(shape, np.float32)
-        self.values = self.mean.flatten()
+        self.values: Array = self.mean.flatten()
         for matrix, tie in zip(model.weights, self.ties, strict=True):
             self.values[abs(tie)] = matrix * np.sign(tie)
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from objectives.arrays import Array
 from search.training import Trainer
 from search.tying import Model
 
@@ -13,7 +14,8 @@ REGROWN = 2
 def regrown(model: Model, trainer: Trainer) -> Model:
     """Add random neurons or small orbits, with no influence yet, to a random layer."""
     random, weights, orbits = trainer.random, list(model.weights), model.orbits
-    layer = random.integers(len(model.layers))
+    layer = int(random.integers(len(model.layers)))
+    new: Array
     if layer:
         new = random.standard_normal((REGROWN, weights[layer].shape[1]), np.float32)
         new = new[:, np.append(model.groups(layer - 1), -1)] / new.shape[1] ** 0.5
