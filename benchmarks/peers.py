@@ -50,6 +50,9 @@ class Contest:
         self.steps = EPOCHS_PER_CHECK * len(train) // BATCH
         rows = tf.data.Dataset.from_tensor_slices(self.train).shuffle(len(train)).repeat()
         self.batches = rows.batch(BATCH, drop_remainder=True).take(self.steps).cache().repeat()
+        no_prefetching = tf.data.Options()
+        no_prefetching.autotune.enabled = False
+        self.batches = self.batches.with_options(no_prefetching)
 
     def build(self, widths: list[int], activation: str, rate: float, decay: float) -> Any:
         import keras
@@ -97,7 +100,7 @@ def optuna_keras(options: argparse.Namespace, started: float, log: Path, worker:
             trial.suggest_float("decay", 1e-4, 1e-1, log=True),
         )
         for check in range(MAX_CHECKS):
-            model.fit(contest.batches, steps_per_epoch=contest.steps, verbose=0)
+            model.fit(contest.batches, steps_per_epoch=contest.steps, shuffle=False, verbose=0)
             value = contest.judge(model)
             trial.report(value, check)
             if trial.should_prune():
@@ -144,7 +147,13 @@ def keras_tuner(options: argparse.Namespace, started: float, log: Path, worker: 
         hyperband_iterations=100,
         seed=worker + 1,
         directory=log.parent / f"tuner{worker}",
-    ).search(contest.batches, steps_per_epoch=contest.steps, callbacks=[Judge()], verbose=0)
+    ).search(
+        contest.batches,
+        steps_per_epoch=contest.steps,
+        shuffle=False,
+        callbacks=[Judge()],
+        verbose=0,
+    )
 
 
 PEERS = {"Optuna + keras.fit": optuna_keras, "KerasTuner Hyperband": keras_tuner}
@@ -210,5 +219,5 @@ if __name__ == "__main__":
     found = long_search(arguments)["improvements"]
     for title, run in PEERS.items():
         results[title] = race(run, arguments)
-        print(f"{title}:", json.dumps(results[title]), flush=True)
+        print(f"{title}:", json.dumps(results[title]["best"]), flush=True)
     draw(found, results, 60 * arguments.minutes)

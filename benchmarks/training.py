@@ -21,12 +21,12 @@ from search.trial import make_trainer
 from studies.cli.terminal import print_table
 
 BATCH = 512
-ROUNDS = 5
+ROUNDS = 3
 TIED = (("pair", "rank"), ("single", "rank"), ("free", "suit"))
-CASES = {  # Each with the epochs that take Fewest about a second.
+CASES = {  # Each with the epochs of one round.
     "24-12": (Recipe(0, (24, 12), ("relu",) * 2), 300),
     "64-32-16": (Recipe(0, (64, 32, 16), ("relu",) * 3), 100),
-    "200x8": (Recipe(0, (200,) * 8, ("relu",) * 8, rate=1e-3), 4),
+    "200x8": (Recipe(0, (200,) * 8, ("relu",) * 8, rate=1e-3), 10),
     "16, tied": (Recipe(0, (16,), ("gaussian",), TIED), 300),
     "16, tied, whitened": (Recipe(0, (16,), ("gaussian",), TIED, block=256), 300),
     "24-12, whitened": (Recipe(0, (24, 12), ("relu",) * 2, block=32), 300),
@@ -49,9 +49,11 @@ def fewest_job(challenge: Challenge, recipe: Recipe, epochs: int) -> Job:
 def keras_job(x: np.ndarray, y: np.ndarray, layers: tuple[int, ...], epochs: int, jit: bool) -> Job:
     import keras
 
-    steps = min(4800, epochs * len(y) // BATCH)
+    steps = 2880 if epochs > 50 else 96
     batches = tf.data.Dataset.from_tensor_slices((x, y)).batch(BATCH, drop_remainder=True)
-    batches = batches.cache().repeat()
+    options = tf.data.Options()
+    options.autotune.enabled = False  # Its prefetching thread makes such small steps slower.
+    batches = batches.cache().repeat().with_options(options)
     hidden = [keras.layers.Dense(width, "relu") for width in layers]
     model = keras.Sequential([keras.Input((10,)), *hidden, keras.layers.Dense(10)])
     loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)

@@ -41,7 +41,7 @@ class Optimiser:
         self.mean = self.square = np.zeros(shape, np.float32)
         self.values: Array = self.mean.flatten()
         for matrix, tie in zip(model.weights, self.ties, strict=True):
-            self.values[abs(tie)] = matrix * np.sign(tie)
+            self.values[np.abs(tie)] = matrix * np.sign(tie)
 
     def run(self, xs: Array, ys: Array, steps: int, rate: float, final_rate: float) -> Model:
         """Cycle through float32 (batches, features, batch) and int32 (batches, batch) arrays."""
@@ -59,5 +59,5 @@ class Optimiser:
             self.mean = np.matvec(axes.mT, np.matvec(self.axes, self.mean)).astype(np.float32)
             self.square = np.maximum(variance, 1e-12 * variance.max()).astype(np.float32)
             self.axes = axes.astype(np.float32)
-        weights = (np.sign(tie, dtype=np.float32) * self.values[abs(tie)] for tie in self.ties)
+        weights = (np.sign(tie, dtype=np.float32) * self.values[np.abs(tie)] for tie in self.ties)
         return replace(self.model, weights=tuple(weights))

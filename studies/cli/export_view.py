@@ -26,7 +26,7 @@ def show_export(submission: Submission, out: Path) -> None:
     say(
         *filter(None, [*submission.notes, submission.held_out_warning()]),
         f"Wrote to {out}: {', '.join(sorted(unchanged(out)))}.",
-        *([] if (out / "model.onnx").exists() else ["For model.onnx too, install fewest[onnx]."]),
+        *([] if (out / "model.onnx").exists() else ["For model.onnx too: pip install onnx"]),
         f"Next: {shlex.join(['fewest', 'verify', str(out), *data])}",
     )
 

@@ -157,7 +157,7 @@ class Database:
         try:
             return create_engine(url.set(query=limits | dict(url.query)), pool_pre_ping=True)
         except ImportError:
-            raise FewestError("PostgreSQL needs a driver: install fewest[postgres]") from None
+            raise FewestError("PostgreSQL needs a driver: install the `postgres` extra") from None
 
     def _prepare(self, create: bool) -> None:
         if not self.read(self._is_set_up):
