@@ -66,7 +66,7 @@ def stored(study: Study) -> dict[tuple[int, int], tuple[Any, ...]]:
     query = select(*facts, trials.c.seed, weights.c.data).join_from(
         networks, trials, leaderboard.OWNER
     )
-    query = query.join(weights, weights.c.network_id == networks.c.id)
+    query = query.join(weights, weights.c.network_id == networks.c.id).order_by(networks.c.id)
     rows = study.database.rows(query.where(networks.c.study_id == study.id))
     return {(trial, step): tuple(rest) for trial, step, *rest in rows}
 

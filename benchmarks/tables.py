@@ -94,11 +94,11 @@ def run_peer(challenge, seconds, seed):
     return neurons, study.best_trial.user_attrs["errors"], held_out
 
 
-def compare(name, folder, seconds, seed):
+def compare(name, folder, seconds, seed, floor):
     x, y = TABLES[name]()
     path, fewest = folder / f"{name}.csv", [sys.executable, "-m", "studies.cli"]
     pd.DataFrame(x).add_prefix("x").assign(target=y).to_csv(path, index=False)
-    floor, db = choose_floor(path), f"--db={folder / name}.db"
+    floor, db = floor or choose_floor(path), f"--db={folder / name}.db"
     challenge = load_challenge(DataOptions(path, label="target", accuracy=floor))
     data = [f"--train={path}", "--label=target", f"--accuracy={floor}"]
     budget = ["--workers=1", f"--minutes={seconds / 60}", f"--seed={seed}"]
@@ -131,6 +131,7 @@ def main():
     parser.add_argument("--seconds", type=float, default=90)
     parser.add_argument("--tables", nargs="+", choices=TABLES, default=list(TABLES))
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--floor", help="in place of each table's own")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")  # MLPClassifier warns whenever it uses all its epochs.
     optuna.logging.set_verbosity(optuna.logging.ERROR)
@@ -138,7 +139,7 @@ def main():
     print("|", " | ".join(heads), "| Reaches the floor |\n" + "|---" * 7 + "|")
     with threadpool_limits(1), tempfile.TemporaryDirectory() as folder:
         for name in arguments.tables:
-            compare(name, Path(folder), arguments.seconds, arguments.seed)
+            compare(name, Path(folder), arguments.seconds, arguments.seed, arguments.floor)
 
 
 if __name__ == "__main__":
