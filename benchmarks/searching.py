@@ -99,7 +99,7 @@ def reach(options: argparse.Namespace) -> None:
 
 
 def long_search(options: argparse.Namespace) -> dict[str, Any]:
-    run = search(options, seed=FIRST_SEED)
+    run = search(options, seed=FIRST_SEED, sampler=options.sampler)
     spent = run["trial_seconds"] | {"compile": run["compile_s"]}
     shares = {part: spent[part] / spent["total"] for part in ("compile", "storage", "audit")}
     print(f"{options.minutes} minutes: trials", run["trials"])
@@ -113,6 +113,7 @@ def parse(description: str | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--train")
     parser.add_argument("--test")
+    parser.add_argument("--sampler", help="for the long search")
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--minutes", type=float, default=10)
     return parser.parse_args()

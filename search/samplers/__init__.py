@@ -9,7 +9,8 @@ if TYPE_CHECKING:
     from optuna.samplers import BaseSampler
 
 SAMPLERS = ("tpe", "random", "montecarlo")
-DEFAULT_SAMPLER = "tpe"
+# By kind of challenge. The samplers are benchmarked on poker; the table space was tuned with TPE.
+DEFAULT_SAMPLERS = {"poker": "montecarlo", "table": "tpe"}
 
 
 def make_sampler(name: str, seed: int) -> "BaseSampler":

@@ -10,7 +10,7 @@ from objectives.errors import FewestError
 from objectives.loading import DataOptions, load_challenge
 from objectives.network import ACTIVATIONS
 from search.events import Problem
-from search.samplers import DEFAULT_SAMPLER, SAMPLERS
+from search.samplers import DEFAULT_SAMPLERS, SAMPLERS
 from studies.storage import Database, Study, list_studies
 from studies.storage.location import Place
 
@@ -91,7 +91,7 @@ class Request:
         track = cast(Track, self.track or (old.track if old else "strict"))
         names = self._activation_names() or (old.activations if old else ACTIVATIONS)
         problem = Problem(challenge, track, tuple(name for name in ACTIVATIONS if name in names))
-        space, sampler = describe_space(problem), self.sampler or DEFAULT_SAMPLER
+        space, sampler = describe_space(problem), self.sampler or DEFAULT_SAMPLERS[challenge.kind]
         study = enrol(database, name, problem, space, sampler, self.seed or 0)
         say(f"{'Resuming' if old else 'Starting'} study {name} ({track}) in {database.name}")
         for label, rows in (("Training", challenge.train), ("Test", challenge.test)):
