@@ -16,6 +16,7 @@ ACTIVATIONS: dict[str, Callable[[Any, Any], Any]] = {
     "tanh": lambda xp, z: xp.tanh(z),
     "abs": lambda xp, z: xp.abs(z),
 }
+EVEN_ACTIVATIONS = ("gaussian", "abs")  # The same at z and at -z.
 NO_CLASS = -1
 _CELLS_PER_CHUNK = 1 << 17  # Keeps each layer's output in the processor's cache.
 

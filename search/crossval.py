@@ -14,9 +14,9 @@ from objectives.scoring import count_errors
 from search.events import Candidate, Problem, Progress
 from search.fixing import fixing
 from search.recipe import Recipe
-from search.shrinking import Step, shrink
+from search.shrinking import Step
 from search.table_space import fixed_params, suggest_table_recipe
-from search.trial import make_trainer
+from search.trial import follow_on
 
 PATIENCE = 3  # Sizes in a row that may miss the floor: errors do not rise evenly as neurons go.
 
@@ -25,9 +25,7 @@ class Descent:
     """A recipe's way down on some of the training rows, followed only as far as it is asked to."""
 
     def __init__(self, recipe: Recipe, challenge: Challenge, rows: Rows, *unseen: Rows) -> None:
-        rules, trainer = challenge.rules, make_trainer(recipe, challenge, rows, list(unseen))
-        allowed = rules.allowed_errors(len(rows))
-        self.events = shrink(trainer, allowed, rules.max_epochs, rules.max_width)
+        self.events = follow_on(recipe, challenge, rows, list(unseen))
         self.step: Step | None = None
 
     def down_to(self, size: float) -> Generator[Progress, None, Step]:

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from objectives.challenge import Symmetry
+from objectives.network import EVEN_ACTIVATIONS
 from search.events import Problem
 from search.recipe import Recipe
 from search.tying import make_orbit
@@ -11,7 +12,6 @@ if TYPE_CHECKING:
     from optuna import Trial
 
 VERSION = 1  # Raise it with any change to the parameters: studies of another version cannot resume.
-_EVEN = ("gaussian", "abs")
 _MOST_TEMPLATES = {"pair": 3, "single": 3, "whole": 4, "free": 8}
 
 
@@ -26,7 +26,7 @@ def suggest_recipe(trial: "Trial", problem: Problem, seed: int) -> Recipe:
     activations = [trial.suggest_categorical("activation0", choices)]
     templates: list[tuple[str, str]] = []
     if symmetry and trial.suggest_categorical("tied", [True, False]):
-        templates = _suggest_templates(trial, symmetry, activations[0] in _EVEN)
+        templates = _suggest_templates(trial, symmetry, activations[0] in EVEN_ACTIVATIONS)
         columns = len(problem.challenge.columns)
         layers = [sum(len(make_orbit(*template, columns, symmetry)) for template in templates)]
     else:

@@ -32,14 +32,17 @@ def make_trainer(recipe: Recipe, challenge: Challenge, rows: Rows, unseen: list[
     return Trainer(recipe, rows.x, rows.y, len(challenge.classes), challenge.symmetry, augment)
 
 
+def follow_on(
+    recipe: Recipe, challenge: Challenge, rows: Rows, unseen: list[Rows]
+) -> Iterator[Progress | Step]:
+    """Train and shrink on `rows`, within the challenge's rules."""
+    rules, trainer = challenge.rules, make_trainer(recipe, challenge, rows, unseen)
+    return shrink(trainer, rules.allowed_errors(len(rows)), rules.max_epochs, rules.max_width)
+
+
 def follow(recipe: Recipe, challenge: Challenge) -> Iterator[Progress | Step]:
-    """Train and shrink on the challenge's training rows, within its rules."""
-    rules, trainer = (
-        challenge.rules,
-        make_trainer(recipe, challenge, challenge.train, [challenge.test]),
-    )
-    allowed = rules.allowed_errors(len(challenge.train))
-    return shrink(trainer, allowed, rules.max_epochs, rules.max_width)
+    """Train and shrink on all the challenge's training rows."""
+    return follow_on(recipe, challenge, challenge.train, [challenge.test])
 
 
 def judge(step: Step, challenge: Challenge) -> Candidate:

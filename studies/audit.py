@@ -13,12 +13,11 @@ from typing import Any
 import numpy as np
 
 from objectives.arrays import Array
-from objectives.network import ACTIVATIONS, NO_CLASS, Network, choose
+from objectives.network import ACTIVATIONS, EVEN_ACTIVATIONS, NO_CLASS, Network, choose
 from objectives.poker import deck
 from objectives.poker.hands import CLASSES, ORDERED_HANDS
 from objectives.scoring import confusion
 
-_EVEN = ("gaussian", "abs")
 _QUICK_PARAMETERS = 2_000
 _ALL, _ALL_BUT_ONE_CARD, _ENOUGH_FOR_THE_GRID = 120, 24, 6  # Sizes of groups of card orders.
 
@@ -99,7 +98,7 @@ def _alike(network: Network, neurons: Array | slice = np.s_[:]) -> tuple[int, ..
 
     def described(weight: Array) -> list[tuple[list[float], int]]:
         incoming = np.vstack([weight, network.biases[0]]).T[neurons]
-        mirrored = -incoming if network.activations[0] in _EVEN else incoming
+        mirrored = -incoming if network.activations[0] in EVEN_ACTIVATIONS else incoming
         return sorted(zip(map(max, incoming.tolist(), mirrored.tolist()), outgoing, strict=True))
 
     described_in = [described(network.weights[0][order]) for order in deck.COLUMN_ORDERS]
