@@ -17,10 +17,11 @@ from urllib.request import ProxyHandler, build_opener
 
 import psutil
 
-from benchmarks.stress import CHEAP, multiply, start, write_table
+from benchmarks.stress import multiply
 from objectives.errors import FewestError
-from studies.status import status
+from studies.results.status import status
 from studies.storage import Database, open_study
+from tests.support.searches import CHEAP, start, write_table
 
 PAGES = (
     *("/", "/leaderboard", "/leaderboard?state=all&sort=epochs&page=100", "/trial/0", "/compare"),

@@ -31,10 +31,12 @@ def write_files(folder: Path, rows: int) -> None:
 def load(path: Path) -> tuple[float, float, float]:
     """Seconds of wall and CPU time, imports included, and the peak memory in MB."""
     wall, cpu = time.perf_counter(), time.process_time()
-    from objectives.loading import DataOptions, load_challenge, read_inputs
+    from objectives.loading import load_challenge, read_inputs
+    from objectives.options import DataOptions
+    from objectives.poker.domain import POKER
 
     if path.stem == "poker":
-        read_inputs(path, {"kind": "poker"})
+        read_inputs(path, POKER)
     else:
         load_challenge(DataOptions(path, label="state", accuracy="90%"))
     memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024

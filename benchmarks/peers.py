@@ -22,7 +22,8 @@ import joblib
 import numpy as np
 
 from benchmarks.searching import long_search, parse
-from objectives.loading import DataOptions, load_challenge
+from objectives.loading import load_challenge
+from objectives.options import DataOptions
 from objectives.rules import Rules
 
 BATCH = 512

@@ -18,6 +18,7 @@ import time
 from pathlib import Path
 
 from objectives.poker.dealing import TRAIN_COUNTS, built_in_deal, deal
+from search.method.runtime import tensorflow
 from studies.export import Submission
 from studies.export.files import data_file
 from studies.export.submission import WEIGHTS
@@ -72,9 +73,7 @@ def verify(*arguments: object) -> str:
 
 
 def verify_untied(scratch: Path) -> None:
-    from search.runtime import tf
-
-    keras, layers = tf.keras, tf.keras.layers
+    keras, layers = tensorflow().keras, tensorflow().keras.layers
     keras.utils.set_random_seed(0)
     extras = {"Dense layers only": [], "with batch normalisation": [layers.BatchNormalization()]}
     for name, extra in extras.items():

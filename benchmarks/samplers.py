@@ -18,14 +18,14 @@ from pathlib import Path
 from statistics import mean, median
 from typing import NamedTuple
 
-from objectives.loading import DataOptions, load_challenge
+from objectives.loading import load_challenge
+from objectives.options import DataOptions
 from search.events import Problem
 from search.objective import penalised
 from search.samplers import SAMPLERS
-from search.starts import known_start
-from studies import leaderboard
-from studies.cli.terminal import print_table
-from studies.storage import open_study
+from search.spaces.starts import known_start
+from studies.results.terminal import print_table
+from studies.storage import open_study, ranking
 
 
 class Outcome(NamedTuple):
@@ -44,7 +44,7 @@ def search(db: Path, **options: object) -> None:
 
 
 def outcome(db: Path, first_trial: int) -> Outcome:
-    entries = leaderboard.board(open_study(db), leaderboard.EVERYTHING)
+    entries = ranking.board(open_study(db), ranking.EVERYTHING)
     chosen = [entry for entry in entries if entry.trial >= first_trial]
     passes = [
         penalised(entry.hidden_neurons, entry.train_errors + entry.test_errors)

@@ -17,10 +17,9 @@ from typing import Any
 
 import psutil
 
-from studies import leaderboard
-from studies.cli.terminal import print_table
-from studies.status import status
-from studies.storage import open_study
+from studies.results.status import status
+from studies.results.terminal import print_table
+from studies.storage import open_study, ranking
 
 FIRST_SEED = 101  # Seeds from here on were not used in tuning.
 SIZES = (28, 24, 21, 19, 16)
@@ -28,7 +27,7 @@ SIZES = (28, 24, 21, 19, 16)
 
 def timed_trial(*arguments: Any) -> Iterator[Any]:
     """The real trial, which also logs how long each call that had to compile took."""
-    from search.optimiser import Optimiser
+    from search.method.optimiser import Optimiser
     from search.trial import run_trial
 
     run = Optimiser.run
@@ -78,7 +77,7 @@ def search(options: argparse.Namespace, **flags: object) -> dict[str, Any]:
             "worker_gb": memory / 1e9,
             "improvements": [
                 (entry.found_after_s + outside, entry.hidden_neurons)
-                for entry in leaderboard.improvements(study)
+                for entry in ranking.improvements(study)
             ],
         }
 

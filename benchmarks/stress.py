@@ -10,7 +10,6 @@ import os
 import random
 import signal
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -25,77 +24,14 @@ import optuna
 import psutil
 from sqlalchemy import Connection, func, select
 
-from benchmarks.cheap import SIZES, network_for, small_table
-from objectives.challenge import Challenge
-from search.events import Candidate, Problem, Progress
-from search.space import describe_space
-from studies import leaderboard
-from studies.status import status
-from studies.storage import Database, Study, open_study
-from studies.storage.bridge import OPTUNA_TABLES, optuna_study
-from studies.storage.enrolment import enrol
+from search.events import Candidate, Problem
+from search.method.progress import Progress
+from studies.results.status import status
+from studies.storage import Database, open_study, ranking
+from studies.storage.optuna_tables import OPTUNA_TABLES
 from studies.storage.schema import metadata, networks, trials, weights
-
-CHEAP = {"FEWEST_TRIAL": "benchmarks.cheap:cheap_trial"}
-_OPTUNA_STATES = {"running": "RUNNING", "passed": "COMPLETE", "pruned": "PRUNED", "failed": "FAIL"}
-
-
-def start(*arguments: Any, **environment: str) -> "subprocess.Popen[str]":
-    command = [sys.executable, "-m", "studies.cli", *map(str, arguments)]
-    output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    return subprocess.Popen(command, text=True, env=os.environ | environment, **output)
-
-
-def new_study(db: Any, name: str = "table", challenge: Challenge | None = None) -> None:
-    problem = Problem(challenge or small_table())
-    with Database(db, create=True) as database:
-        enrol(database, name, problem, describe_space(problem), "tpe", 0)
-
-
-def write_table(path: Path) -> list[str]:
-    """Write a small table, and return the options that search it."""
-    rows = small_table().train
-    lines = [f"{a},{b},{c},{'ny'[label]}" for (a, b, c), label in zip(rows.x, rows.y, strict=True)]
-    path.write_text("\n".join(["a,b,c,state", *lines]))
-    return ["--train", str(path), "--label", "state", "--accuracy", "90%"]
-
-
-def stored(study: Study) -> dict[tuple[int, int], tuple[Any, ...]]:
-    """Each network's seed, size, scores and weights, by its trial and step."""
-    facts = networks.c["trial", "step", "hidden_neurons", "validation_errors", "passed"]
-    query = select(*facts, trials.c.seed, weights.c.data).join_from(
-        networks, trials, leaderboard.OWNER
-    )
-    query = query.join(weights, weights.c.network_id == networks.c.id).order_by(networks.c.id)
-    rows = study.database.rows(query.where(networks.c.study_id == study.id))
-    return {(trial, step): tuple(rest) for trial, step, *rest in rows}
-
-
-def faults(study: Study) -> dict[str, int]:
-    """Check a finished cheap study against what its trials must have made. All should be 0."""
-    board = leaderboard.board(study, leaderboard.EVERYTHING)
-    known = optuna_study(study.database, study.name).get_trials(deepcopy=False)
-    challenge, saved = study.challenge(), stored(study)
-    altered = sum(
-        data != network_for(challenge, seed, width).to_bytes()
-        or width != known[trial].params["width"] - step
-        for (trial, step), (width, _, _, seed, data) in saved.items()
-    )
-    disagreeing = sum(
-        known[entry.trial].state.name != _OPTUNA_STATES[entry.state]
-        or (entry.passed and int(known[entry.trial].value or 0) != entry.hidden_neurons)
-        for entry in board
-    )
-    check = "ok"
-    if study.database.path:
-        sql = "PRAGMA integrity_check"
-        check = study.database.read(lambda connection: connection.exec_driver_sql(sql).scalar_one())
-    return {
-        "repeated trials": len(known) - len({entry.seed for entry in board}),
-        "overwritten results": altered + disagreeing,
-        "trials left running": sum(entry.state == "running" for entry in board),
-        "integrity errors": int(check != "ok"),
-    }
+from tests.support.cheap import SIZES
+from tests.support.searches import CHEAP, faults, new_study, start, stored, write_table
 
 
 def crowd(db: str, folder: Path, options: argparse.Namespace) -> dict[str, int]:
@@ -169,7 +105,7 @@ def large(db: str, folder: Path, options: argparse.Namespace) -> dict[str, int]:
     usual = _timed(join, 3)
     with Database(db, write=True) as database:
         database.write(lambda connection: multiply(connection, "large", options.trials))
-    print(f"{leaderboard.count(open_study(db, 'large'), leaderboard.EVERYTHING):,} trials")
+    print(f"{ranking.count(open_study(db, 'large'), ranking.EVERYTHING):,} trials")
     for command in (
         ["leaderboard"],
         ["leaderboard", "--json"],

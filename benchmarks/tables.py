@@ -26,8 +26,9 @@ from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 from objectives.folds import split
-from objectives.loading import DataOptions, load_challenge
-from objectives.scoring import accuracy_interval
+from objectives.loading import load_challenge
+from objectives.options import DataOptions
+from objectives.scorecard import accuracy_interval
 from search.objective import penalised
 
 TABLES = {

@@ -14,11 +14,12 @@ from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
 
 from objectives.challenge import Challenge
-from objectives.loading import DataOptions, load_challenge
-from search.recipe import Recipe
-from search.runtime import tf
-from search.trial import make_trainer
-from studies.cli.terminal import print_table
+from objectives.loading import load_challenge
+from objectives.options import DataOptions
+from search.method.following import make_trainer
+from search.method.recipe import Recipe
+from search.method.runtime import tensorflow
+from studies.results.terminal import print_table
 
 BATCH = 512
 ROUNDS = 3
@@ -50,8 +51,8 @@ def keras_job(x: np.ndarray, y: np.ndarray, layers: tuple[int, ...], epochs: int
     import keras
 
     steps = 2880 if epochs > 50 else 96
-    batches = tf.data.Dataset.from_tensor_slices((x, y)).batch(BATCH, drop_remainder=True)
-    options = tf.data.Options()
+    batches = tensorflow().data.Dataset.from_tensor_slices((x, y)).batch(BATCH, drop_remainder=True)
+    options = tensorflow().data.Options()
     options.autotune.enabled = False  # Its prefetching thread makes such small steps slower.
     batches = batches.cache().repeat().with_options(options)
     hidden = [keras.layers.Dense(width, "relu") for width in layers]

@@ -1,17 +1,14 @@
-"""A challenge: the rows, the rules, and what is known about the columns."""
+"""A challenge: a spec together with its rows."""
 
 import hashlib
-from dataclasses import asdict, dataclass
-from fractions import Fraction
+from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any, Literal
 
 import numpy as np
 
 from objectives.arrays import Array, pack, unpack
-from objectives.rules import Check, Rules
-
-Track = Literal["strict", "augmented"]
+from objectives.errors import FewestError
+from objectives.spec import Spec
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,94 +29,50 @@ class Rows:
         digest.update(np.ascontiguousarray(self.y, "<i4").data)
         return digest.hexdigest()
 
-
-@dataclass(frozen=True)
-class Symmetry:
-    """The columns describe `items` interchangeable things, each by the same `fields` in turn.
-
-    The `relabelled` field holds the arbitrary names 1 to `names`, which can be swapped freely.
-    """
-
-    items: int
-    fields: tuple[str, ...]
-    relabelled: int
-    names: int
+    def select(self, indices: Array) -> "Rows":
+        return Rows(self.x.take(indices, axis=0), self.y[indices], self.source)
 
 
 @dataclass(frozen=True, eq=False)
-class Challenge:
-    kind: Literal["poker", "table"]
+class Inputs:
+    """Rows to classify, with their classes and their ids (as text) where the file has them."""
+
+    x: Array
+    y: Array | None
+    ids: Array | None
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Challenge(Spec):
     train: Rows
     test: Rows
-    rules: Rules
-    columns: tuple[str, ...]
-    classes: tuple[str, ...]
-    symmetry: Symmetry | None = None
-    built_in: bool = False
-    folds: int | None = None  # Set where cross-validation, not the test rows, steers the search.
-    encoding: dict[str, Any] | None = None  # How a table's cells become `x`, as JSON.
-    notes: tuple[str, ...] = ()  # Caveats to show wherever results are shown.
 
-    def checklist(
-        self,
-        layers: list[int],
-        epochs: int | None,
-        train_errors: int | None,
-        test_errors: int | None,
-        validation_errors: int | None = None,
-    ) -> list[Check]:
-        """The rules that decide a pass. A table's held-out rows are reported but never decide."""
-        errors = {"training rows": (train_errors, len(self.train))}
-        if self.folds:
-            errors["cross-validated rows"] = (validation_errors, len(self.train))
-        else:
-            errors["test rows"] = (test_errors, len(self.test))
-        return self.rules.checklist(layers, epochs, errors)
-
-    def describe(self) -> dict[str, Any]:
-        """Everything but the rows themselves, as JSON."""
-        return {
-            "kind": self.kind,
-            "train": _describe(self.train),
-            "test": _describe(self.test),
-            "rules": asdict(self.rules) | {"floor": str(self.rules.floor)},
-            "columns": list(self.columns),
-            "classes": list(self.classes),
-            "symmetry": asdict(self.symmetry) if self.symmetry else None,
-            "built_in": self.built_in,
-            "folds": self.folds,
-            "encoding": self.encoding,
-            "notes": list(self.notes),
-        }
+    @classmethod
+    def of(cls, spec: Spec, train: Rows, test: Rows) -> "Challenge":
+        facts = {field.name: getattr(spec, field.name) for field in fields(spec)}
+        facts.update(train=train, test=test)
+        return cls(**facts)
 
     def to_bytes(self) -> bytes:
         train, test = self.train, self.test
         arrays = {"train_x": train.x, "train_y": train.y, "test_x": test.x, "test_y": test.y}
-        return pack(self.describe(), arrays)
+        return pack(self.to_json(), arrays)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Challenge":
         facts, arrays = unpack(data)
-        symmetry = facts["symmetry"]
-        return cls(
-            kind=facts["kind"],
-            train=Rows(arrays["train_x"], arrays["train_y"], facts["train"]["source"]),
-            test=Rows(arrays["test_x"], arrays["test_y"], facts["test"]["source"]),
-            rules=rules_from(facts),
-            columns=tuple(facts["columns"]),
-            classes=tuple(facts["classes"]),
-            symmetry=symmetry and Symmetry(**symmetry | {"fields": tuple(symmetry["fields"])}),
-            built_in=facts["built_in"],
-            folds=facts["folds"],
-            encoding=facts["encoding"],
-            notes=tuple(facts["notes"]),
+        spec = Spec.from_json(facts)
+        train = Rows(arrays["train_x"], arrays["train_y"], spec.train.source)
+        return cls.of(spec, train, Rows(arrays["test_x"], arrays["test_y"], spec.test.source))
+
+
+def refuse_same_rows(train: Rows, test: Rows) -> None:
+    def in_order(rows: Rows) -> Array:
+        return np.sort(np.ascontiguousarray(rows.x).view(f"V{rows.x[0].nbytes}"), axis=None)
+
+    if len(train) == len(test) and np.array_equal(in_order(train), in_order(test)):
+        raise FewestError(
+            f"The training rows ({train.source}) and the test rows ({test.source}) are the same. "
+            "A test needs rows that training has not seen."
         )
-
-
-def rules_from(description: dict[str, Any]) -> Rules:
-    """The rules in a `Challenge.describe()`."""
-    return Rules(**description["rules"] | {"floor": Fraction(description["rules"]["floor"])})
-
-
-def _describe(rows: Rows) -> dict[str, Any]:
-    return {"source": rows.source, "rows": len(rows), "checksum": rows.checksum}

@@ -32,7 +32,7 @@ def rare_classes(y: Array, classes: Sequence[str], folds: int) -> str:
 
 def split(rows: Rows, folds: int) -> list[tuple[Rows, Rows]]:
     """Each fold's training rows and validation rows."""
-    return [(select(rows, fit), select(rows, check)) for fit, check in fold_indices(rows.y, folds)]
+    return [(rows.select(fit), rows.select(check)) for fit, check in fold_indices(rows.y, folds)]
 
 
 def fold_indices(y: Array, folds: int) -> list[tuple[Array, Array]]:
@@ -44,7 +44,3 @@ def fold_indices(y: Array, folds: int) -> list[tuple[Array, Array]]:
         raise FewestError(f"--folds must be from 2 to {most:,}, the size of the largest class.")
     with warnings.catch_warnings(action="ignore"):  # Callers name the rare classes themselves.
         return list(StratifiedKFold(folds, shuffle=True, random_state=0).split(y, y))
-
-
-def select(rows: Rows, indices: Array) -> Rows:
-    return Rows(rows.x.take(indices, axis=0), rows.y[indices], rows.source)

@@ -1,22 +1,12 @@
 """A network as plain arrays."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
+from objectives.activations import ACTIVATIONS
 from objectives.arrays import Array, pack, unpack
 
-# `xp` is NumPy or TensorFlow, so that training and scoring share one definition.
-ACTIVATIONS: dict[str, Callable[[Any, Any], Any]] = {
-    "gaussian": lambda xp, z: xp.exp(-xp.minimum(z * z, 60.0)),  # Capped: denormals are slow.
-    "relu": lambda xp, z: xp.maximum(z, 0.0),
-    "silu": lambda xp, z: z * (0.5 + 0.5 * xp.tanh(0.5 * z)),
-    "tanh": lambda xp, z: xp.tanh(z),
-    "abs": lambda xp, z: xp.abs(z),
-}
-EVEN_ACTIVATIONS = ("gaussian", "abs")  # The same at z and at -z.
 NO_CLASS = -1
 _CELLS_PER_CHUNK = 1 << 17  # Keeps each layer's output in the processor's cache.
 
@@ -60,7 +50,7 @@ class Network:
             for index, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
                 signal = signal @ weight + bias
                 if index < len(self.activations):
-                    signal = ACTIVATIONS[self.activations[index]](np, signal)
+                    signal = ACTIVATIONS[self.activations[index]].arrays(np, signal)
         return signal
 
     def predict(self, x: Array) -> Array:

@@ -7,8 +7,8 @@ import numpy as np
 
 from objectives.challenge import Rows
 from objectives.network import Network
-from search.optimiser import Optimiser
-from search.tying import Model, make_orbit
+from search.method.optimiser import Optimiser
+from search.method.tying import Model, make_orbit
 
 # Keras's defaults, and the range of its "uniform" initialiser.
 _BATCH, _RATE, _BETAS, _INITIAL_RANGE = 32, 1e-3, (0.9, 0.999), 0.05

@@ -17,13 +17,13 @@ for _package in ("objectives", "search"):
     importlib.import_module(_package)
 del sys.path[0]
 
-from objectives.loading import DataOptions
-from studies import leaderboard as ranking
-from studies.cli.progress import Progress
+from objectives.options import DataOptions
 from studies.export import Submission, export_trial
-from studies.storage import open_study
+from studies.results import leaderboard as listing
+from studies.storage import open_study, ranking
 from studies.storage.location import Place, without_password
 from studies.workers.launcher import run_search
+from studies.workers.progress import Progress
 from studies.workers.request import Request
 
 __all__ = ["export", "leaderboard", "search"]
@@ -51,8 +51,19 @@ def search(
     """
     if isinstance(data.get("ignore"), str):
         data["ignore"] = [data["ignore"]]
-    settings = (track, activations, sampler, seed, workers, minutes, trials, until_neurons)
-    request = Request(db, study, DataOptions(**data), *settings)
+    request = Request(
+        db,
+        study,
+        DataOptions(**data),
+        track=track,
+        activations=activations,
+        sampler=sampler,
+        seed=seed,
+        workers=workers,
+        minutes=minutes,
+        trials=trials,
+        until_neurons=until_neurons,
+    )
     with Progress(quiet) as progress:
         outcome = run_search(request, _as_command(request), progress)
     if outcome.signal:
@@ -67,7 +78,7 @@ def leaderboard(
     chosen = open_study(db, study)
     listed = ranking.board(chosen, ranking.Filter(all), top=top)
     chosen.database.close()
-    return pd.DataFrame(ranking.as_json(chosen, listed), columns=ranking.json_keys(chosen))
+    return pd.DataFrame(listing.as_json(chosen, listed), columns=listing.json_keys(chosen))
 
 
 def export(

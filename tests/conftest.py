@@ -9,6 +9,7 @@ from hypothesis import settings
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
 
+pytest_plugins = ["tests.support.databases", "tests.support.networks"]
 ROOT = Path(__file__).parents[1]
 
 

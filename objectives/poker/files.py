@@ -8,9 +8,9 @@ import numpy as np
 from objectives.arrays import Array
 from objectives.challenge import Rows
 from objectives.errors import FewestError
+from objectives.files.opening import File
+from objectives.files.sheet import FAULTS_SHOWN, Sheet, listed, read_sheet
 from objectives.poker.hands import CLASSES, COLUMNS, card_names, classify
-from objectives.tables.opening import File
-from objectives.tables.sheet import FAULTS_SHOWN, Sheet, listed, read_sheet
 
 _LABEL_NAMES = ("class", "hand", "label", "ord", "poker hand", "target", "y")
 

@@ -5,7 +5,8 @@ from itertools import combinations
 import numpy as np
 
 from objectives.arrays import Array
-from objectives.challenge import Symmetry
+from objectives.splits import DECK
+from objectives.symmetry import Symmetry
 
 COLUMNS = tuple(f"{field}{card}" for card in range(1, 6) for field in "SC")
 CLASSES = (
@@ -23,7 +24,7 @@ CLASSES = (
 SYMMETRY = Symmetry(items=5, fields=("suit", "rank"), relabelled=0, names=4)
 SUITS = "♥♠♦♣"  # UCI's order.
 RANKS = ("A", *map(str, range(2, 11)), "J", "Q", "K")
-ORDERED_HANDS = 52 * 51 * 50 * 49 * 48
+ORDERED_HANDS = DECK.rows
 
 _CLASS_BY_EQUAL_PAIRS = np.array([0, 1, 2, 3, 6, 0, 7, 0, 0, 0, 0], np.int8)
 _ACE_HIGH = sum(1 << rank for rank in (1, 10, 11, 12, 13))

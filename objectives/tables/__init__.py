@@ -1,1 +1,1 @@
-"""Users' files: reading them as they are kept, and turning them into network inputs."""
+"""A user's own table: its columns, and how they become inputs."""

@@ -8,27 +8,27 @@ from typing import Any
 import numpy as np
 
 from objectives.arrays import Array
-from objectives.challenge import Challenge, Rows
+from objectives.challenge import Challenge, Rows, refuse_same_rows
+from objectives.domain import FIRST_ROWS, Preview
 from objectives.errors import FewestError
-from objectives.folds import hold_out, rare_classes, select
+from objectives.files.sheet import Sheet, read_sheet
+from objectives.folds import DEFAULT_FOLDS, hold_out, rare_classes
+from objectives.options import DataOptions
 from objectives.rules import Rules
 from objectives.tables.encoding import encode
 from objectives.tables.fitting import fit_inputs, input_names
 from objectives.tables.labels import class_numbers, find_classes
 from objectives.tables.matching import check_size, encode_sheet, match_columns
-from objectives.tables.sheet import Sheet, read_sheet
 
 
-def table_challenge(
-    train_file: Path,
-    test_file: Path | None,
-    label: str,
-    ignore: tuple[str, ...],
-    rules: Rules,
-    folds: int,
-) -> Challenge:
-    sheet = read_sheet(train_file, [label, *ignore])
-    label = sheet.choose(label, "--label")
+def table_challenge(options: DataOptions) -> Challenge:
+    if not options.train:
+        raise FewestError("--label names a column of your table: give the file with --train.")
+    if options.accuracy is None:
+        raise FewestError("How accurate must the network be? Give a floor, as in --accuracy 97%.")
+    rules, folds = options.rules(), options.folds or DEFAULT_FOLDS
+    test_file = Path(options.test) if options.test else None
+    sheet, label, ignore = _open(Path(options.train), options)
     classes, class_notes = find_classes(sheet, label)
     y = class_numbers(sheet, label, classes)
     _check_classes(sheet, y, classes, folds)
@@ -47,7 +47,8 @@ def table_challenge(
     if test_file:
         train, (test, test_notes) = rows, _read_test(test_file, encoding, classes)
     else:
-        train, (test, test_notes) = select(rows, training), _held_out(rows, held)
+        train, (test, test_notes) = rows.select(training), _held_out(rows, held)
+    refuse_same_rows(train, test)
     notes = [*sheet.notes, *class_notes, *input_notes, *test_notes]
     return Challenge(
         "table",
@@ -60,6 +61,25 @@ def table_challenge(
         encoding=encoding,
         notes=(*notes, *_floor_notes(rules, train, test)),
     )
+
+
+def preview(path: Path, options: DataOptions) -> Preview:
+    sheet, label, ignore = _open(path, options)
+    classes, class_notes = find_classes(sheet, label)
+    y = class_numbers(sheet, label, classes)
+    inputs, _, input_notes = fit_inputs(sheet, label, ignore, np.arange(len(sheet)))
+    columns = dict.fromkeys(sheet.columns, "left out") | {label: "class"}
+    columns |= {c["name"]: "category" if "categories" in c else "number" for c in inputs}
+    first = [[sheet.cell(name, row) for name in columns] for row in range(len(sheet))[:FIRST_ROWS]]
+    notes = [*sheet.notes, *class_notes, *input_notes]
+    return Preview(sheet.name, len(sheet), columns, first, {c: c for c in classes}, y, notes)
+
+
+def _open(path: Path, options: DataOptions) -> tuple[Sheet, str, tuple[str, ...]]:
+    """The sheet, its class column, and the columns to leave out."""
+    label, ignore = str(options.label), tuple(map(str, options.ignore or ()))
+    sheet = read_sheet(path, [label, *ignore])
+    return sheet, sheet.choose(label, "--label"), ignore
 
 
 def _check_classes(sheet: Sheet, y: Array, classes: tuple[str, ...], folds: int) -> None:
@@ -89,7 +109,7 @@ def _read_test(
 def _held_out(rows: Rows, held: Array) -> tuple[Rows, list[str]]:
     if not held.any():
         raise FewestError(f"{rows.source} has too few rows to hold any out. Add rows or --test.")
-    test = replace(select(rows, np.flatnonzero(held)), source=f"{rows.source} (held out)")
+    test = replace(rows.select(np.flatnonzero(held)), source=f"{rows.source} (held out)")
     note = f"With no --test, a stratified {len(test):,} of the {len(rows):,} rows are held out."
     return test, [note]
 

@@ -8,8 +8,8 @@ import pandas as pd
 
 from objectives.arrays import Array
 from objectives.errors import FewestError
+from objectives.files.sheet import Sheet, listed
 from objectives.tables.encoding import category_key
-from objectives.tables.sheet import Sheet, listed
 
 MAX_CATEGORIES = 100
 _CONSTANT = "Left out, as constant or empty"

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from objectives.arrays import Array
-from objectives.tables import limits
+from objectives.files import limits
+from objectives.files.numbers import is_number
+from objectives.files.sheet import FAULTS_SHOWN, Sheet, listed
 from objectives.tables.encoding import category_key, encode_classes
-from objectives.tables.numbers import is_number
-from objectives.tables.sheet import FAULTS_SHOWN, Sheet, listed
 
 NO_LABEL = ("", "?", "nan", "#n/a")  # "None" and "NA" are often real classes.
 

@@ -1,16 +1,36 @@
 """Reading a further file, to test or to classify, as the training file was read."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from objectives.arrays import Array
+from objectives.challenge import Inputs
 from objectives.errors import FewestError
-from objectives.tables import limits
+from objectives.files import limits
+from objectives.files.sheet import Sheet, listed, read_sheet
 from objectives.tables.encoding import category_key, encode
 from objectives.tables.fitting import categories_of, input_names
-from objectives.tables.sheet import Sheet, listed
+from objectives.tables.labels import NO_LABEL, class_numbers
+
+
+def read_inputs(path: Path, encoding: dict[str, Any], classes: Sequence[str]) -> Inputs:
+    sheet, y = read_sheet(path, encoding["file_columns"]), None
+    names = match_columns(sheet, encoding)
+    x, notes = encode_sheet(sheet, encoding, names)
+    if label := names.get(encoding["label"]):
+        unlabelled = [word.lower() in NO_LABEL for word in sheet.words(label)[0]]
+        if not any(unlabelled):
+            y = class_numbers(sheet, label, classes)
+        elif not all(unlabelled):
+            notes.append(f"{sheet.name}: some rows have no class, so none is scored.")
+    used = {label, *(names[column["name"]] for column in encoding["inputs"])}
+    spare = [name for name in sheet.columns if name not in used and sheet.is_named_as_id(name)]
+    ids = sheet.columns[spare[-1]].to_numpy() if spare else None
+    return Inputs(x, y, ids, (*sheet.notes, *notes))
 
 
 def match_columns(sheet: Sheet, encoding: dict[str, Any]) -> dict[str, str]:

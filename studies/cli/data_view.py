@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from objectives.errors import FewestError
-from studies.cli.terminal import counted, print_table, printable, say
+from studies.results.terminal import counted, print_table, printable, say
 
 _BAR_WIDTH, _CLASSES_SHOWN, _CELL_WIDTH = 30, 50, 24
 

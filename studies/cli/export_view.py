@@ -8,11 +8,11 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import Progress
 
-from objectives.rules import Check
-from studies.cli.terminal import counted, print_table, say
+from objectives.scorecard import Check
 from studies.export.folder import unchanged
 from studies.export.submission import Submission
-from studies.verify import Verdict
+from studies.results.terminal import counted, print_table, say
+from studies.saved.verify import Verification
 
 _RESULTS = {True: "pass", False: "FAIL", None: "-"}
 
@@ -21,17 +21,21 @@ def show_export(submission: Submission, out: Path) -> None:
     network = submission.network
     size = _size(network.layers, network.total_neurons, network.parameters)
     say(f"Trial {submission.trial}: {size}")
-    _show_checks(submission.checklist())
+    _show_checks(submission.scorecard.checks)
+    shortfall, written = (
+        submission.scorecard.shortfall,
+        {name.split("/")[0] for name in unchanged(out)},
+    )
     data = ["--uci"] if "--uci" in submission.command.split() else submission.data_options()
     say(
-        *filter(None, [*submission.notes, submission.held_out_warning()]),
-        f"Wrote to {out}: {', '.join(sorted(unchanged(out)))}.",
+        *filter(None, [*submission.notes, shortfall and f"It {shortfall}"]),
+        f"Wrote to {out}: {', '.join(sorted(written))}.",
         *([] if (out / "model.onnx").exists() else ["For model.onnx too: pip install onnx"]),
         f"Next: {shlex.join(['fewest', 'verify', str(out), *data])}",
     )
 
 
-def show_verdict(verdict: Verdict) -> None:
+def show_verdict(verdict: Verification) -> None:
     if verdict.layers is not None:
         say(_size(verdict.layers, verdict.total_neurons or 0, verdict.parameters or 0))
     for key, rows in verdict.data.items():

@@ -12,8 +12,9 @@ from jinja2 import StrictUndefined
 from werkzeug.exceptions import HTTPException, SecurityError
 
 from objectives.errors import FewestError
+from objectives.loading import domain_of
 from studies.dashboard import display, query
-from studies.dashboard.pages import board, compare, data, hand, matters, overview, trial
+from studies.dashboard.pages import board, compare, data, hand, importances, overview, trial
 from studies.storage import Study, choose_study, list_studies
 
 _HEADERS = {
@@ -31,8 +32,8 @@ def create_app(default: Study, host: str = "127.0.0.1") -> Flask:
     app = Flask(__name__)
     app.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
     app.jinja_env.filters.update(display.FILTERS)
-    app.jinja_env.globals.update(link=query.link, here=query.here, **display.HELPERS)
-    for module in (overview, board, compare, trial, matters, data, hand):
+    app.jinja_env.globals.update(domain_of=domain_of, link=query.link, here=query.here)
+    for module in (overview, board, compare, trial, importances, data, hand):
         app.register_blueprint(module.pages)
 
     @app.before_request

@@ -1,18 +1,20 @@
 """The Plotly figures, as JSON."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from html import escape
 from typing import Any
 
 import numpy as np
 
 from objectives.network import Network
-from studies.cli.terminal import counted, duration
+from objectives.spec import Spec
+from search.method.recipe import Move
 from studies.dashboard import layout
 from studies.dashboard.layout import ROUND, ZERO, Figure
-from studies.leaderboard import Entry, shape
+from studies.results.terminal import counted, duration, shape
 from studies.storage import Study
 from studies.storage.details import TrialDetail
+from studies.storage.ranking import Entry
 
 Point = tuple[int, int, str, int | None]  # Neurons, errors, a label, and the trial.
 MOST_INPUTS = 100  # In a heat map.
@@ -23,8 +25,8 @@ def errors_by_size(
     study: Study, judged: Iterable[Entry], leader: Entry | None, baselines: Sequence[dict[str, Any]]
 ) -> Figure:
     """Every network as a point. Baselines are drawn for reference."""
-    field, rows = ("validation_errors", "train") if study.is_table else ("test_errors", "test")
-    allowed = study.rules.allowed_errors(study.description[rows]["rows"])
+    split = study.spec.steering_split
+    field, allowed = split.field, study.spec.rules.allowed_errors(split.rows)
 
     def point(entry: Entry) -> Point:
         label = f"Trial {entry.trial}: {shape(entry.layers)}"
@@ -68,14 +70,14 @@ def errors_by_size(
                 "customdata": [trial for *_, trial in apart],
             }
         )
-    floor = f"{study.rules.floor_text} floor"
+    floor = f"{study.spec.rules.floor_text} floor"
     low, high = np.log10([min(counts) or ZERO, max(1, *counts)])
     errors = layout.log_axis(ROUND[::3] if high - low > 2 else ROUND)
     errors["range"] = [low - 0.25, high + 0.25]
     return layout.figure(
         traces,
         across,
-        layout.axis("Cross-validated errors" if study.is_table else "Test errors", **errors),
+        layout.axis(f"{split.title} errors", **errors),
         shapes=[layout.level(allowed or ZERO, floor)],
         showlegend=True,
     )
@@ -113,7 +115,7 @@ def size_by_time(steps: Sequence[Entry], searched_s: float, record: int | None) 
     )
 
 
-def learning_curve(detail: TrialDetail, moves: Sequence[tuple[int, str]]) -> Figure:
+def learning_curve(detail: TrialDetail, moves: Sequence[Move]) -> Figure:
     """The loss above the size, with each move that was kept marked on the loss."""
     loss = _loss(detail, "var(--running)")
     losses = {x: y for x, y in zip(loss["x"], loss["y"], strict=True) if x is not None}
@@ -128,8 +130,8 @@ def learning_curve(detail: TrialDetail, moves: Sequence[tuple[int, str]]) -> Fig
         ("Removal", True, "triangle-down", "var(--passed)"),
         ("Other move", False, "diamond", "var(--gold)"),
     ):
-        kept = [move for move in moves if move[1].startswith("shrink") == removes and losses]
-        epochs = [epoch for epoch, _ in kept]
+        kept = [move for move in moves if (move.kind == "shrink") == removes and losses]
+        epochs = [move.epoch for move in kept]
         before = [max((x for x in losses if x <= epoch), default=min(losses)) for epoch in epochs]
         traces.append(
             {
@@ -138,7 +140,7 @@ def learning_curve(detail: TrialDetail, moves: Sequence[tuple[int, str]]) -> Fig
                 "y": [losses[epoch] for epoch in before],
                 "mode": "markers",
                 "marker": {"color": colour, "symbol": symbol, "size": 10 if removes else 8},
-                "hovertext": [f"Epoch {epoch:,}: {escape(what)}" for epoch, what in kept],
+                "hovertext": [f"Epoch {move.epoch:,}: {escape(str(move))}" for move in kept],
                 "hoverinfo": "text",
             }
         )
@@ -161,12 +163,12 @@ def loss_curves(details: Sequence[TrialDetail]) -> Figure:
     )
 
 
-def first_layer(network: Network, description: Mapping[str, Any]) -> Figure:
+def first_layer(network: Network, spec: Spec) -> Figure:
     """The weights into each neuron as shares of its largest, since neurons differ in scale."""
     inputs = strongest(network.weights[0], MOST_INPUTS)
     weights = network.weights[0].T[:200, inputs]
     shares = weights / np.abs(weights).max(axis=1, keepdims=True).clip(1e-30)
-    names = [escape(description["columns"][index][:24], quote=False) for index in inputs]
+    names = [escape(spec.columns[index][:24], quote=False) for index in inputs]
     gap = 2 if max(weights.shape) <= 32 else 0
     heat = {
         "type": "heatmap",

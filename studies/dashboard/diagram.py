@@ -1,7 +1,6 @@
 """Where a network's neurons and weights go in its picture, in percent of its width and height."""
 
 from collections import defaultdict
-from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from objectives.network import Network
+from objectives.spec import Spec
 from studies.dashboard.charts import strongest
 
 _SHADES = 5
@@ -20,16 +20,16 @@ class Column:
     neurons: dict[int, float]  # The height of each that is drawn, by its number.
     width: int
     kind: str
-    names: list[str]
+    names: tuple[str, ...]
 
 
-def diagram(network: Network, description: Mapping[str, Any]) -> dict[str, Any]:
+def diagram(network: Network, spec: Spec) -> dict[str, Any]:
     """Its columns, and an SVG path for each shade of weight. A wide layer shows its strongest."""
     most = 24 if len(network.layers) < 3 else 12
     outgoing = [*network.weights, network.weights[-1].T]
     drawn = [strongest(weights, most) for weights in outgoing]
     kinds = ["inputs", *network.activations, "classes"]
-    names = {0: description["columns"], len(drawn) - 1: description["classes"]}
+    names = {0: spec.columns, len(drawn) - 1: spec.classes}
     columns = []
     for index, neurons in enumerate(drawn):
         gap = min(100 / len(neurons), 10)
@@ -37,7 +37,7 @@ def diagram(network: Network, description: Mapping[str, Any]) -> dict[str, Any]:
             n: round(50 + gap * (i - (len(neurons) - 1) / 2), 1) for i, n in enumerate(neurons)
         }
         x = round(100 * index / (len(drawn) - 1), 1)
-        columns.append(Column(x, heights, len(outgoing[index]), kinds[index], names.get(index, [])))
+        columns.append(Column(x, heights, len(outgoing[index]), kinds[index], names.get(index, ())))
     paths: dict[int, str] = defaultdict(str)
     for weights, (left, right) in zip(network.weights, pairwise(columns), strict=True):
         sizes = np.abs(weights).max(axis=0).clip(1e-30)

@@ -3,27 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
-from objectives.poker.hands import ORDERED_HANDS, RANKS, SUITS
-from objectives.rules import Check
-from studies.cli.terminal import counted, duration
-from studies.export.submission import DECK
-from studies.leaderboard import Entry, accuracies, shape
-from studies.storage import Study
+from objectives.poker.hands import RANKS, SUITS
+from studies.results.terminal import counted, duration, functions, shape
 
 # Each card as a URL spells it, such as 10H, by its name, such as 10♥. They are in deck order.
 CARD_CODES = {
     rank + suit: rank + letter for suit, letter in zip(SUITS, "HSDC", strict=True) for rank in RANKS
 }
-
-
-def checklist(study: Study, entry: Entry) -> list[Check]:
-    train, test = (study.description[rows]["rows"] for rows in ("train", "test"))
-    errors = {"training rows": (entry.train_errors, train)}
-    if study.is_table:
-        errors["cross-validated rows"] = (entry.validation_errors, train)
-    else:
-        errors |= {"test rows": (entry.test_errors, test), DECK: (entry.deck_errors, ORDERED_HANDS)}
-    return study.rules.checklist(entry.layers, entry.epochs, errors)
 
 
 def figure(value: Any) -> str:
@@ -45,10 +31,6 @@ def percent(share: float, digits: int = 2) -> str:
     return "100%" if share == 1 else f"{min(share, 1 - 0.01 / 10**digits):.{digits}%}"
 
 
-def functions(activations: list[str]) -> str:
-    return "-".join(activations if len(set(activations)) > 1 else activations[:1])
-
-
 def hand_code(cards: list[str]) -> str | None:
     return "-".join(CARD_CODES[card] for card in cards) or None
 
@@ -57,4 +39,3 @@ FILTERS: dict[str, Callable[..., Any]] = {
     each.__name__: each
     for each in (counted, duration, figure, functions, hand_code, percent, shape)
 }
-HELPERS: dict[str, Any] = {"checklist": checklist, "accuracies": accuracies}

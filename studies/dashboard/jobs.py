@@ -1,23 +1,22 @@
 """Slow work, kept from delaying any page."""
 
-import pickle
-import subprocess
-import sys
+import signal
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
-from pathlib import Path
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from threading import Lock
 from typing import Any, TypeVar, cast
 
 from flask import render_template, request
 from flask.typing import ResponseReturnValue
+from joblib.externals.loky import ProcessPoolExecutor
 
 from objectives.errors import FewestError
 from studies.dashboard.query import current_study
-from studies.storage import Study
+from studies.storage import Study, open_study
 
 T = TypeVar("T")
 _KEPT, _WAIT_S = 64, 1.0
+_IGNORE_CTRL_C = (signal.SIGINT, signal.SIG_IGN)
 _pool, _lock = ThreadPoolExecutor(2), Lock()
 _results: dict[tuple[str, str], Future[dict[str, Any]]] = {}
 
@@ -45,16 +44,17 @@ def panel(template: str, work: Callable[..., dict[str, Any]], *values: Any) -> R
 
 def apart(study: Study, work: Callable[..., T], *values: Any) -> T:
     """Run `work(study, *values)` in a process of its own, which takes its libraries with it."""
-    done = subprocess.run(
-        [sys.executable, "-m", "studies.dashboard.errand"],
-        input=pickle.dumps((study.database.address, study.name, work, values)),
-        capture_output=True,
-        cwd=Path(__file__).parents[2],  # So that a user's own search.py is never imported.
-    )
-    if done.returncode:
-        last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        raise FewestError(last_words or "The work was interrupted.")
-    return cast(T, pickle.loads(done.stdout))
+    # Arguments travel by pipe, where no password shows.
+    with ProcessPoolExecutor(1, initializer=signal.signal, initargs=_IGNORE_CTRL_C) as process:
+        try:
+            job = process.submit(_on_study, study.database.address, study.name, work, *values)
+            return cast(T, job.result())
+        except BrokenExecutor:
+            raise FewestError("The work was interrupted.") from None
+
+
+def _on_study(address: str, name: str, work: Callable[..., T], *values: Any) -> T:
+    return work(open_study(address, name), *values)
 
 
 def cancel() -> None:

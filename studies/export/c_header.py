@@ -4,16 +4,10 @@ import re
 import textwrap
 from collections.abc import Iterable
 
+from objectives.activations import ACTIVATIONS
 from objectives.arrays import Array
 from studies.export.submission import Submission
 
-_ACTIVATIONS = {
-    "gaussian": "fewest_decay(z * z)",
-    "relu": "z < 0 ? 0 : z",
-    "silu": "z * (0.5f + 0.5f * fewest_tanh(0.5f * z))",
-    "tanh": "fewest_tanh(z)",
-    "abs": "z < 0 ? -z : z",
-}
 _DECAY = """\
 /* exp(-t) for t >= 0, to float precision. */
 static inline float fewest_decay(float t) {
@@ -82,13 +76,13 @@ _TABLE_HELP = """ Give NaN for a missing number. An input named "column=category
 
 
 def header(submission: Submission) -> str:
-    network, challenge = submission.network, submission.challenge
+    network, spec = submission.network, submission.spec
     arrays = [
-        _array("char *const fewest_input_names", map(_string, challenge["columns"])),
-        _array("char *const fewest_class_names", map(_string, challenge["classes"])),
+        _array("char *const fewest_input_names", map(_string, spec.columns)),
+        _array("char *const fewest_class_names", map(_string, spec.classes)),
     ]
     number, first = "float", "input[i]"
-    if encoding := challenge["encoding"]:
+    if encoding := spec.encoding:
         columns = [c for c in encoding["inputs"] for _ in c.get("categories", [None])]
         if any(column.get("offset") for column in columns):
             number = "double"  # Such a column's variation would be lost in a float.
@@ -96,12 +90,12 @@ def header(submission: Submission) -> str:
             values = (f"{float(c.get(part, 0))!r}{'f' * (number == 'float')}" for c in columns)
             arrays.append(_array(f"fewest_number fewest_{part}", values))
         first = "(float)((input[i] == input[i] ? input[i] : fewest_fill[i]) - fewest_offset[i])"
-    layers, formulas = [], [*(_ACTIVATIONS[name] for name in network.activations), "z"]
+    layers, formulas = [], [*(ACTIVATIONS[name].c for name in network.activations), "z"]
     for n, (weight, bias) in enumerate(zip(network.weights, network.biases, strict=True)):
         arrays += [_floats(f"fewest_weights{n}", weight.T), _floats(f"fewest_biases{n}", bias)]
         sizes = {"inputs": len(weight), "outputs": len(bias)}
         layers.append(_LAYER.format(n=n, next=n + 1, activation=formulas[n], **sizes))
-    widths = [len(challenge["columns"]), *map(len, network.biases)]
+    widths = [len(spec.columns), *map(len, network.biases)]
     used = " ".join(formulas)
     return _HEADER.format(
         neurons=network.hidden_neurons,

@@ -4,8 +4,8 @@ import shlex
 from pathlib import PureWindowsPath
 
 from objectives.scoring import confusion
-from studies.confirming import confirm
 from studies.export.submission import Submission
+from studies.results.leader import confirm
 from studies.storage import Study
 from studies.storage.details import judged_on_test, load_trial
 
@@ -25,7 +25,7 @@ def collect(study: Study, trial: int | None = None, *, remember: bool = True) ->
     return Submission(
         network=saved.network,
         recipe=saved.recipe,
-        challenge=study.description,
+        spec=study.spec,
         trial=entry.trial,
         epochs=entry.epochs,
         train_errors=entry.train_errors,

@@ -10,7 +10,6 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from objectives.challenge import rules_from
 from studies.export.submission import Submission
 
 _MOST_LABELS = 40
@@ -32,13 +31,16 @@ def first_layer(submission: Submission) -> Figure:
     image = axes.imshow(shares, "RdBu_r", vmin=-1, vmax=1, aspect="auto", interpolation="nearest")
     figure.colorbar(image, label="Weight, as a share of the neuron's largest")
     axes.set(xlabel="Input", ylabel="Neuron", title="The first layer's weights")
-    _label(axes.xaxis, submission.challenge["columns"], 0 if submission.is_poker else 90)
+    _label(
+        axes.xaxis, submission.spec.columns, 90 if max(map(len, submission.spec.columns)) > 3 else 0
+    )
     _label(axes.yaxis, [str(neuron) for neuron in range(len(weights))], 0)
     return figure
 
 
 def shrink_path(submission: Submission) -> Figure:
-    name, key, rows = submission.judge
+    split = submission.spec.steering_split
+    key = split.field
     steps = [step for step in submission.path if step[key] is not None]
     sizes, errors = [sum(step["layers"]) for step in steps], [step[key] for step in steps]
     figure = Figure((7.5, 3.8), layout="constrained")
@@ -48,7 +50,7 @@ def shrink_path(submission: Submission) -> Figure:
         if points := [(sum(s["layers"]), s[key]) for s in steps if s["passed"] == passed]:
             label = "passes" if passed else "fails"
             axes.scatter(*np.array(points).T, marker=marker, color=colour, label=label)
-    allowed = rules_from(submission.challenge).allowed_errors(rows)
+    allowed = submission.spec.rules.allowed_errors(split.rows)
     axes.axhline(allowed, color="0.3", linestyle="--", label=f"{allowed:,} allowed")
     top = max(1, allowed, *errors)
     if top > 10 * max(1, allowed):
@@ -56,7 +58,7 @@ def shrink_path(submission: Submission) -> Figure:
         axes.yaxis.set_major_formatter("{x:,.0f}")
     else:
         axes.yaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.set(xlabel="Hidden neurons", ylabel=f"Errors on {name}", title="The shrink path")
+    axes.set(xlabel="Hidden neurons", ylabel=f"Errors on {split.name}", title="The shrink path")
     axes.set(xlim=(max(sizes) + 1, min(sizes) - 1), ylim=(-0.05 * max(1, allowed), 1.3 * top))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.legend()

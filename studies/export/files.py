@@ -33,14 +33,6 @@ def export_trial(study: "Study", out: Path | str, trial: int | None = None) -> S
     return submission
 
 
-def export_record(name: str, out: Path | str) -> Submission:
-    from studies.records import load_record
-
-    submission = load_record(name)
-    write(submission, out)
-    return submission
-
-
 def write(submission: Submission, out: Path | str) -> list[Path]:
     """Write every file into the folder `out`, and return their paths."""
     return fill(Path(out), _makers(submission))
@@ -54,17 +46,18 @@ def as_zip(submission: Submission) -> bytes:
         zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
         for path in write(submission, folder):
-            archive.write(path, f"submission/{path.name}")
+            archive.write(path, f"submission/{path.relative_to(folder).as_posix()}")
     return buffer.getvalue()
 
 
 def _makers(submission: Submission) -> dict[str, Callable[[], bytes | None]]:
     from studies.export import c_header, figures, report, script
 
-    if broken := [check.rule for check in submission.checklist() if not check.passed]:
+    if broken := [check.rule for check in submission.scorecard.checks if not check.passed]:
         raise FewestError(f"This network cannot be exported as passing. It fails: {broken[0]}.")
     makers: dict[str, Callable[[], bytes | None]] = {
         "model.py": lambda: script.assemble(submission).encode(),
+        **script.trainer_files(),
         KERAS: partial(_keras, submission),
         WEIGHTS: submission.to_bytes,
         "model.onnx": partial(_onnx, submission),
@@ -72,7 +65,7 @@ def _makers(submission: Submission) -> dict[str, Callable[[], bytes | None]]:
         "report.md": lambda: report.markdown(submission).encode(),
         **{name: partial(figures.png, draw, submission) for name, draw in figures.FIGURES.items()},
     }
-    if submission.challenge["built_in"]:
+    if submission.spec.built_in:
         dealt = cache(built_in_deal)
         makers[DEAL_FILES[0]] = lambda: data_file(dealt()[0])
         makers[DEAL_FILES[1]] = lambda: data_file(dealt()[1])

@@ -18,10 +18,10 @@ def unchanged(folder: Path, names: Collection[str] = ()) -> dict[str, str]:
     lines = (folder / MANIFEST).read_text("utf-8", "replace").splitlines()
     listed = {name: digest for digest, _, name in (line.partition("  ") for line in lines)}
     return {
-        path.name: listed[path.name]
-        for path in [folder / name for name in names] or folder.iterdir()
-        if path.name in listed and path.is_file() and not path.is_symlink()
-        if _digest(path.read_bytes()) == listed[path.name]
+        name: listed[name]
+        for name in names or listed
+        if name in listed and _is_own_file(folder, name)
+        if _digest((folder / name).read_bytes()) == listed[name]
     }
 
 
@@ -41,8 +41,10 @@ def fill(folder: Path, makers: Mapping[str, Callable[[], bytes | None]]) -> list
     try:
         with tempfile.TemporaryDirectory(dir=folder, prefix=".export-") as staging:
             for name, data in files.items():
+                Path(staging, name).parent.mkdir(parents=True, exist_ok=True)
                 Path(staging, name).write_bytes(data)
             for name in files:
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
                 Path(staging, name).replace(folder / name)
     except BaseException:
         for path in created:
@@ -67,6 +69,11 @@ def _replaceable(folder: Path, names: Collection[str]) -> dict[str, str]:
             "since. Nothing was written: choose another folder, or move those away."
         )
     return ours
+
+
+def _is_own_file(folder: Path, name: str) -> bool:
+    """Whether it is a file inside the folder, reached through no link."""
+    return (folder / name).is_file() and (folder / name).resolve() == folder.resolve() / name
 
 
 def _digest(data: bytes) -> str:

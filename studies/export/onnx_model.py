@@ -2,17 +2,8 @@
 
 from onnx import NodeProto, TensorProto, checker, helper, numpy_helper
 
+from objectives.activations import ACTIVATIONS
 from objectives.network import Network
-
-# Each step is an operator and its operands: "z" is the layer's sum, "last" the step before.
-_STEPS: dict[str, list[tuple[str, ...]]] = {
-    "gaussian": [("Mul", "z", "z"), ("Neg", "last"), ("Exp", "last")],
-    "relu": [("Relu", "z")],
-    "silu": [("Sigmoid", "z"), ("Mul", "z", "last")],
-    "tanh": [("Tanh", "z")],
-    "abs": [("Abs", "z")],
-    "softmax": [("Softmax", "z")],
-}
 
 
 def onnx_bytes(network: Network) -> bytes:
@@ -24,11 +15,12 @@ def onnx_bytes(network: Network) -> bytes:
         nodes.append(helper.make_node(operator, operands, [name]))
         return name
 
-    for layer, activation in enumerate((*network.activations, "softmax")):
+    functions = [*(ACTIVATIONS[name].onnx for name in network.activations), [("Softmax", "z")]]
+    for layer, steps in enumerate(functions):
         tensors.append(numpy_helper.from_array(network.weights[layer], f"weight{layer}"))
         tensors.append(numpy_helper.from_array(network.biases[layer], f"bias{layer}"))
         z = signal = add("Add", add("MatMul", signal, f"weight{layer}"), f"bias{layer}")
-        for operator, *operands in _STEPS[activation]:
+        for operator, *operands in steps:
             signal = add(operator, *(z if operand == "z" else signal for operand in operands))
     inputs, outputs = (
         [helper.make_tensor_value_info(name, TensorProto.FLOAT, ["rows", size])]

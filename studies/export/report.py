@@ -6,8 +6,9 @@ import shlex
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from objectives.poker.hands import ORDERED_HANDS
-from objectives.scoring import accuracy_interval
+from objectives.activations import ACTIVATIONS
+from objectives.loading import domain_of
+from objectives.scorecard import Score
 from studies.export.submission import DEAL_FILES, Submission
 
 _MOST_CLASSES_IN_A_MATRIX = 30
@@ -36,12 +37,13 @@ def markdown(submission: Submission) -> str:
 
 
 def _summary(s: Submission) -> Iterable[str]:
-    subject = "Poker Hand" if s.is_poker else _text(s.challenge["train"]["source"])
-    yield f"# {subject}: {s.network.hidden_neurons} hidden neurons"
-    yield s.held_out_warning() and f"**{s.held_out_warning()}**"
+    yield f"# {_text(domain_of(s.spec).title(s.spec))}: {s.network.hidden_neurons} hidden neurons"
+    yield s.scorecard.shortfall and f"**It {s.scorecard.shortfall}**"
     yield from (f"> {_text(note)}" for note in s.notes)
     yield "## Rules"
-    checks = [(c.rule, c.limit, c.measured, "pass" if c.passed else "FAIL") for c in s.checklist()]
+    checks = [
+        (c.rule, c.limit, c.measured, "pass" if c.passed else "FAIL") for c in s.scorecard.checks
+    ]
     yield _table(("Rule", "Limit", "Measured", "Result"), checks)
     yield (
         "An epoch is as many rows drawn as there are training rows. The count covers the wide "
@@ -59,15 +61,14 @@ def _network(s: Submission) -> Iterable[str]:
     names = [f"Hidden {number}" for number in range(1, len(network.weights))]
     dense = zip([*names, "Output"], network.weights, [*network.activations, "softmax"], strict=True)
     rows = [(name, w.shape[1], function, w.size + w.shape[1]) for name, w, function in dense]
-    inputs = "Input (the ten raw integers)" if s.is_poker else "Input"
     yield _table(
         ("Layer", "Neurons", "Activation", "Parameters"),
-        [(inputs, len(network.weights[0]), "", 0), *rows],
+        [("Input (raw)", len(network.weights[0]), "", 0), *rows],
     )
-    if "gaussian" in network.activations:
-        yield "`gaussian` is `exp(-z * z)`: in Keras, Multiply, Rescaling(-1) and an exponential."
+    for name in dict.fromkeys(network.activations):
+        yield f"`{name}` is `{ACTIVATIONS[name].formula}`, where `z` is the neuron's weighted sum."
     yield "![The first layer's weights](first-layer.png)"
-    if encoding := s.challenge["encoding"]:
+    if encoding := s.spec.encoding:
         yield (
             "`model.keras` and `model.onnx` take these inputs in order, unscaled. "
             "`model.h` and `fewest predict` fill empty cells and subtract offsets themselves."
@@ -84,38 +85,37 @@ def _treatment(column: dict[str, Any]) -> str:
 
 
 def _accuracy(s: Submission) -> Iterable[str]:
-    train, test = s.challenge["train"]["rows"], s.challenge["test"]["rows"]
-    test_name = "Test rows" if s.is_poker else "Held-out rows"
+    test, last = s.spec.splits["test"], s.spec.leader_split
     yield "## Accuracy"
-    rows = [_score("Training rows", s.train_errors, train, sample=False)]
-    if s.validation_errors is not None:
-        rows.append(
-            _score(f"{s.challenge['folds']}-fold cross-validation", s.validation_errors, train)
-        )
-    rows.append(_score(test_name, s.test_errors, test))
-    matrices = {test_name: s.test_confusion}
-    if s.deck_confusion and s.deck_errors is not None:
-        rows.append(_score("Whole deck", s.deck_errors, ORDERED_HANDS, sample=False))
-        matrices["Whole deck"] = s.deck_confusion
+    rows = [_score(score) for score in s.scorecard.scores.values()]
     yield _table(("Set", "Rows", "Errors", "Accuracy", "95% interval"), rows)
-    yield f"Networks that the study judged on the {test_name.lower()}: {s.judged:,}. " + (
+    yield f"Networks that the study judged on the {test.name}: {s.judged:,}. " + (
         "Choosing among many can flatter the test figure, so the network was also run on every "
         "ordered hand."
-        if s.is_poker
+        if last.decides
         else "Cross-validation chose this one, so the held-out figure is the fairer estimate."
     )
+    matrices = {test.name.capitalize(): s.test_confusion, "Whole deck": s.deck_confusion}
     for name, matrix in matrices.items():
-        yield f"### {name} by class"
-        yield from _confusion(matrix, s.challenge["classes"])
+        if matrix:
+            yield f"### {name} by class"
+            yield from _confusion(matrix, s.spec.classes)
 
 
-def _score(name: str, errors: int, rows: int, sample: bool = True) -> tuple[object, ...]:
-    digits = min(6, max(1, len(str(rows)) - 2))
-    interval = " to ".join(f"{edge:.{digits}%}" for edge in accuracy_interval(errors, rows))
-    return name, rows, errors, f"{1 - errors / rows:.{digits}%}", interval * sample
+def _score(score: Score) -> tuple[object, ...]:
+    split = score.split
+    digits = min(6, max(1, len(str(split.rows)) - 2))
+    interval = " to ".join(f"{edge:.{digits}%}" for edge in score.interval or () if split.sampled)
+    return (
+        split.name.capitalize(),
+        split.rows,
+        score.errors,
+        f"{score.accuracy:.{digits}%}",
+        interval,
+    )
 
 
-def _confusion(matrix: list[list[int]], classes: list[str]) -> Iterable[str]:
+def _confusion(matrix: list[list[int]], classes: Sequence[str]) -> Iterable[str]:
     shown = len(classes) if len(classes) <= _MOST_CLASSES_IN_A_MATRIX else 0
     rows = []
     for number, (name, counts) in enumerate(zip(classes, matrix, strict=True)):
@@ -133,15 +133,15 @@ def _confusion(matrix: list[list[int]], classes: list[str]) -> Iterable[str]:
 
 def _method(s: Submission) -> Iterable[str]:
     yield "## Training"
-    yield "Every weight was learned from a random start. `model.py` holds the whole method."
-    if s.is_poker:
+    yield "Every weight was learned from a random start. `trainer/` holds the whole method."
+    if s.spec.symmetry:
         yield _TRACKS[s.recipe.track]
         yield _TYING if s.recipe.templates else "No weights were tied (shared between neurons)."
-    settings = {name: value for name, value in s.recipe.to_json().items() if name != "removals"}
+    settings = s.recipe.settings
     yield _table(("Setting", "Value"), [(k, f"`{v}`") for k, v in settings.items()], numeric=False)
     yield "### Shrink path"
     yield "![Errors against hidden neurons](shrink-path.png)"
-    name, key, _ = s.judge
+    name, key = s.spec.steering_split.name, s.spec.steering_split.field
     rows = [
         (
             "-".join(map(str, step["layers"])) or "none",
@@ -155,20 +155,20 @@ def _method(s: Submission) -> Iterable[str]:
     ]
     heads = ("Hidden layers", "Neurons", "Epochs so far", "Training errors", f"Errors on {name}")
     yield _table((*heads, "Result"), rows)
-    yield _MOVES if s.recipe.removals else ""
-    yield "\n".join(f"- Epoch {epoch:,}: {what}" for epoch, what in s.recipe.removals)
+    yield _MOVES if s.recipe.moves else ""
+    yield "\n".join(f"- Epoch {move.epoch:,}: {move}" for move in s.recipe.moves)
 
 
 def _data(s: Submission) -> Iterable[str]:
     yield "## Data"
-    sets = {"Training": s.challenge["train"], "Test": s.challenge["test"]}
-    rows = [(k, _text(v["source"]), v["rows"], f"`{v['checksum']}`") for k, v in sets.items()]
+    sets = {"Training": s.spec.train, "Test": s.spec.test}
+    rows = [(k, _text(v.source), len(v), f"`{v.checksum}`") for k, v in sets.items()]
     yield _table(("Set", "Source", "Rows", "SHA-256 of the values"), rows, numeric=False)
     yield (
         "A checksum covers the inputs as little-endian float32, row by row, then the classes as "
         "int32, so a file's header and separators do not change it."
     )
-    if s.is_poker and not s.challenge["built_in"]:
+    if domain_of(s.spec).has_cards and not s.spec.built_in:
         yield "Poker Hand data: Robert Cattral and Franz Oppacher (doi:10.24432/C5KW38)."
 
 

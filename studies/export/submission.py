@@ -1,20 +1,18 @@
 """A network with every fact that its export states. Stored, it is `weights.npz`."""
 
 import zipfile
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
 from objectives.arrays import pack, unpack
-from objectives.challenge import rules_from
 from objectives.errors import FewestError
 from objectives.network import Network
-from objectives.poker.hands import ORDERED_HANDS
-from objectives.rules import Check
-from search.recipe import Recipe
+from objectives.scorecard import Scorecard
+from objectives.spec import Spec
+from search.method.recipe import Recipe
 
 FORMAT = 1
-DECK = "ordered hands"
 WEIGHTS, KERAS, DEAL_FILES = "weights.npz", "model.keras", ("train.data", "test.data")
 
 
@@ -22,7 +20,7 @@ WEIGHTS, KERAS, DEAL_FILES = "weights.npz", "model.keras", ("train.data", "test.
 class Submission:
     network: Network
     recipe: Recipe
-    challenge: dict[str, Any]  # Its `describe()`.
+    spec: Spec
     trial: int
     epochs: int
     train_errors: int
@@ -39,45 +37,25 @@ class Submission:
     notes: list[str]
 
     @property
-    def is_poker(self) -> bool:
-        return bool(self.challenge["kind"] == "poker")
+    def layers(self) -> list[int]:
+        return self.network.layers
 
     @property
-    def judge(self) -> tuple[str, str, int]:
-        """The set that decides a pass beside the training rows: its name, field and size."""
-        if self.challenge["folds"]:
-            return "cross-validated rows", "validation_errors", self.challenge["train"]["rows"]
-        return "test rows", "test_errors", self.challenge["test"]["rows"]
-
-    def checklist(self) -> list[Check]:
-        """The rules that decide a pass. A table's held-out rows are reported but never decide."""
-        name, key, rows = self.judge
-        errors: dict[str, tuple[int | None, int]] = {
-            "training rows": (self.train_errors, self.challenge["train"]["rows"]),
-            name: (getattr(self, key), rows),
-        }
-        if self.is_poker:
-            errors[DECK] = (self.deck_errors, ORDERED_HANDS)
-        return rules_from(self.challenge).checklist(self.network.layers, self.epochs, errors)
-
-    def held_out_warning(self) -> str:
-        """Empty unless this is a table's network that misses the floor on its held-out rows."""
-        rules, rows = rules_from(self.challenge), self.challenge["test"]["rows"]
-        if self.test_errors <= rules.allowed_errors(rows):
-            return ""
-        accuracy = 1 - self.test_errors / rows
-        return f"It misses the {rules.floor_text} floor on the held-out rows, with {accuracy:.2%}."
+    def scorecard(self) -> Scorecard:
+        return Scorecard.of(self.spec, self)
 
     def data_options(self) -> list[str]:
         """The options that name the rows it was found on. None are needed for the built-in deal."""
-        encoding = self.challenge["encoding"]
-        sets = ["train"] if encoding and encoding["held_out"] else ["train", "test"]
-        options = [word for key in sets for word in (f"--{key}", self.challenge[key]["source"])]
-        return [] if self.challenge["built_in"] else options
+        sets = {"--train": self.spec.train} | (
+            {} if self.spec.holds_out else {"--test": self.spec.test}
+        )
+        options = [word for flag, rows in sets.items() for word in (flag, rows.source)]
+        return [] if self.spec.built_in else options
 
     def to_bytes(self) -> bytes:
         structure, arrays = unpack(self.network.to_bytes())
-        facts = {name: value for name, value in asdict(self).items() if name != "network"}
+        facts = {"recipe": self.recipe.to_json(), "challenge": self.spec.to_json()}
+        facts |= {k: v for k, v in vars(self).items() if k not in ("network", "recipe", "spec")}
         return pack({"format": FORMAT} | structure | facts, arrays)
 
     @classmethod
@@ -88,6 +66,7 @@ class Submission:
                 raise FewestError(f"{name} is from a newer Fewest. Upgrade to open it.")
             description["network"] = Network.from_bytes(data)
             description["recipe"] = Recipe.from_json(description["recipe"])
+            description["spec"] = Spec.from_json(description["challenge"])
             return cls(**{field.name: description[field.name] for field in fields(cls)})
         except (zipfile.BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
             raise FewestError(f"{name} is damaged, or is not from `fewest export`.") from error

@@ -50,7 +50,7 @@ def _summary(name: str, record: Submission) -> dict[str, Any]:
         "epochs": record.epochs,
         "train_errors": record.train_errors,
         "test_errors": record.test_errors,
-        "test_rows": record.challenge["test"]["rows"],
+        "test_rows": len(record.spec.test),
         "deck_errors": record.deck_errors,
         "command": record.command,
         "versions": record.versions,

@@ -33,7 +33,7 @@ def back_up(source: Database, file: Path) -> None:
 
 
 def _copy_rows(old: Connection, new: Connection) -> None:
-    from studies.storage.bridge import OPTUNA_TABLES
+    from studies.storage.optuna_tables import OPTUNA_TABLES
 
     for table in (*metadata.sorted_tables, *OPTUNA_TABLES.sorted_tables):
         new.execute(table.delete())

@@ -4,6 +4,7 @@ import os
 import random
 import sqlite3
 import time
+import weakref
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -80,6 +81,7 @@ class Database:
             self._engine = self._sqlite(self._target, create)
         else:
             self._engine = self._postgresql(self._target)
+        weakref.finalize(self, self._engine.dispose)  # A reader need not be closed.
         try:
             self._prepare(create)
         except BaseException:
@@ -169,7 +171,7 @@ class Database:
             self._share()
 
     def _set_up(self, connection: Connection) -> None:
-        from studies.storage.bridge import create_tables
+        from studies.storage.optuna_tables import create_tables
 
         if not self._is_set_up(connection):  # Another process may have got here first.
             create_tables(connection)

@@ -7,8 +7,8 @@ from sqlalchemy import func, select
 
 from objectives.errors import FewestError
 from objectives.network import Network
-from search.recipe import Recipe
-from studies.leaderboard import Entry, Filter, board, entries
+from search.method.recipe import Recipe
+from studies.storage.ranking import Entry, Filter, board, closest, entries, leader
 from studies.storage.schema import networks, runs, traces, trials, weights
 from studies.storage.study import Study
 
@@ -55,6 +55,14 @@ def find_trial(study: Study, number: int) -> Entry:
     return found[0]
 
 
+def chosen_network(study: Study, trial: int | None) -> Saved:
+    """A trial's network. By default the leader or, while there is none, the closest."""
+    entry = leader(study) or closest(study) if trial is None else find_trial(study, trial)
+    if entry is None:
+        raise FewestError(f"study {study.name!r} has no network yet; search for longer")
+    return load_network(study, entry)
+
+
 def load_trial(study: Study, number: int) -> TrialDetail:
     entry = find_trial(study, number)
     query = (
@@ -68,7 +76,7 @@ def load_trial(study: Study, number: int) -> TrialDetail:
         .where(trials.c.study_id == study.id, trials.c.number == number)
     )
     path = entries(study, networks.c.trial == number, order=[networks.c.step])
-    return TrialDetail(entry, path, *study.database.rows(query)[0])
+    return TrialDetail(entry, path, **study.database.rows(query)[0]._asdict())
 
 
 def sampled_params(study: Study) -> dict[int, dict[str, Any]]:

@@ -8,9 +8,9 @@ import psutil
 from sqlalchemy import Connection, Row, func, select
 
 from search.objective import penalised
-from studies.leaderboard import MERIT
-from studies.status import SILENT_AFTER_S
+from studies.storage.activity import SILENT_AFTER_S
 from studies.storage.database import now
+from studies.storage.ranking import MERIT
 from studies.storage.schema import networks, trials, workers
 from studies.storage.study import Study
 
@@ -31,7 +31,7 @@ def update_trial(
     first_pass = select(func.min(networks.c.found_after_s)).filter_by(**own, passed=True)
     state = state or trial.state
     if state != "running":
-        from studies.storage.bridge import Joined
+        from studies.storage.optuna_tables import Joined
 
         value = penalised(best.hidden_neurons, best.errors) if best and best.passed else None
         if value is not None:

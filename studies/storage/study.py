@@ -6,45 +6,39 @@ from typing import TYPE_CHECKING, Any
 from sqlalchemy import select
 
 from objectives.errors import FewestError
+from objectives.scorecard import Result, Scorecard
+from objectives.spec import Spec, Track
 from studies.storage.database import Database
 from studies.storage.location import Place
 from studies.storage.schema import challenges, studies
 
 if TYPE_CHECKING:  # These load NumPy, which the leaderboard is quicker without.
-    from objectives.challenge import Challenge, Track
-    from objectives.rules import Rules
+    from objectives.challenge import Challenge
     from search.events import Problem
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """What never changes about a study. `description` is its challenge's `describe()`."""
+    """What never changes about a study."""
 
     database: Database = field(repr=False)
+    spec: Spec = field(repr=False)
     id: int
     name: str
-    track: "Track"
+    track: Track
     checksum: str = field(repr=False)
-    description: dict[str, Any] = field(repr=False)
     space: dict[str, Any] = field(repr=False)
     activations: list[str]
     sampler: str
     seed: int
 
     @property
-    def is_table(self) -> bool:
-        return bool(self.description["folds"])
-
-    @property
     def notes(self) -> list[str]:
         """Caveats to show wherever results are shown."""
-        return list(self.description["notes"])
+        return list(self.spec.notes)
 
-    @property
-    def rules(self) -> "Rules":
-        from objectives.challenge import rules_from
-
-        return rules_from(self.description)
+    def scorecard(self, result: Result) -> Scorecard:
+        return Scorecard.of(self.spec, result)
 
     def challenge(self) -> "Challenge":
         """Load the rows. Each call reads them afresh."""
@@ -62,9 +56,12 @@ class Study:
 
 def list_studies(database: Database) -> list[Study]:
     """Every study, the most recently searched first."""
-    columns = [studies.c[column.name] for column in fields(Study)[1:]]
-    query = select(*columns).order_by(studies.c.joined_at.desc(), studies.c.id.desc())
-    return [Study(database, *row) for row in database.rows(query)]
+    names = [each.name for each in fields(Study) if each.name in studies.c]
+    query = select(studies).order_by(studies.c.joined_at.desc(), studies.c.id.desc())
+    return [
+        Study(database, Spec.from_json(row.description), **{n: getattr(row, n) for n in names})
+        for row in database.rows(query)
+    ]
 
 
 def choose_study(database: Database, name: str | None = None) -> Study:

@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING, Any
 from objectives.errors import FewestError
 
 if TYPE_CHECKING:
-    from studies.storage.ledger import Ledger
+    from studies.storage.writer import TrialWriter
 
 HEARTBEAT_S = 3
 PATIENCE_S = 600  # How long a database may be out of reach.
@@ -30,7 +30,7 @@ _GRACE_S = 2  # How long a trial may take to notice an abort.
 class WorkerProcess:
     def __init__(self) -> None:
         self.finish, self.abort = Event(), Event()
-        self.ledger: Ledger | None = None
+        self.writer: TrialWriter | None = None
         self._jobs: queue.Queue[dict[str, Any]] = queue.Queue()
         self._launcher = os.getppid()
         # The pipes are ours alone: whatever a library prints must not be taken for an event.
@@ -63,19 +63,19 @@ class WorkerProcess:
         gc.disable()
         run_trial = pkgutil.resolve_name(trial_function)
         from studies.storage import Database, choose_study
-        from studies.storage.ledger import Ledger
         from studies.storage.runs import Run
+        from studies.storage.writer import TrialWriter
         from studies.workers.worker import Worker
 
         gc.freeze()
         gc.enable()
         job = self._jobs.get()
         study = choose_study(Database(job["db"], write=True, patience=PATIENCE_S), job["study"])
-        self.ledger = ledger = Ledger(study, Run(**job["run"]), job["worker_id"])
-        ledger.beat()
-        Thread(target=self._beat, args=[ledger], daemon=True).start()
+        self.writer = writer = TrialWriter(study, Run(**job["run"]), job["worker_id"])
+        writer.beat()
+        Thread(target=self._beat, args=[writer], daemon=True).start()
         until = job["until_neurons"]
-        return Worker(ledger, run_trial, until, self.finish, self.abort, self.tell).work()
+        return Worker(writer, run_trial, until, self.finish, self.abort, self.tell).work()
 
     def _listen(self) -> None:
         for number, line in enumerate(self._orders):
@@ -85,28 +85,28 @@ class WorkerProcess:
                 self._jobs.put(json.loads(line))
         self.abort.set()
 
-    def _beat(self, ledger: "Ledger") -> None:
+    def _beat(self, writer: "TrialWriter") -> None:
         while not self.abort.wait(HEARTBEAT_S):
             with suppress(FewestError):
-                ledger.beat()
+                writer.beat()
 
     def _watch(self) -> None:
         """Leave on an abort, even while a compile or a lost database holds the main thread."""
         self.abort.wait()
         self.finish.set()
         Timer(_GRACE_S + 1.5, os._exit, [0]).start()
-        time.sleep(_GRACE_S if self.ledger else 0)
+        time.sleep(_GRACE_S if self.writer else 0)
         self.tell("spent")
         self._leave()
 
     def _leave(self, fault: str | None = None) -> None:
-        if self.ledger:
+        if self.writer:
             from studies.storage.outcomes import STOPPED
 
             with suppress(FewestError):
-                self.ledger.leave("failed" if fault else "pruned", fault or STOPPED)
+                self.writer.leave("failed" if fault else "pruned", fault or STOPPED)
             if os.getppid() != self._launcher:  # Or else the launcher tidies the file.
-                self.ledger.study.database.close()
+                self.writer.study.database.close()
         os._exit(0)  # Unloading TensorFlow would take another second.
 
 

@@ -13,11 +13,10 @@ from typing import Any, Protocol
 import psutil
 
 from objectives.errors import FewestError
-from studies import leaderboard
-from studies.leaderboard import Entry
-from studies.storage import Study
+from studies.storage import Study, ranking
 from studies.storage.database import Unavailable
 from studies.storage.outcomes import STOPPED, reclaim, retire
+from studies.storage.ranking import Entry
 from studies.storage.runs import start_run
 from studies.workers.process import Child, Events
 from studies.workers.request import Request
@@ -182,8 +181,8 @@ class Launcher:
 
     def _look(self) -> None:
         try:
-            self.view.leader = leaderboard.leader(self.study)
-            self.view.closest = leaderboard.closest(self.study)
+            self.view.leader = ranking.leader(self.study)
+            self.view.closest = ranking.closest(self.study)
             self._retire()
             reclaim(self.study, {child.id for child in self.children})
         except Unavailable as error:

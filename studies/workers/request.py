@@ -5,10 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import cast, get_args
 
-from objectives.challenge import Challenge, Track
+from objectives.activations import ACTIVATIONS
+from objectives.challenge import Challenge
 from objectives.errors import FewestError
-from objectives.loading import DataOptions, load_challenge
-from objectives.network import ACTIVATIONS
+from objectives.loading import load_challenge
+from objectives.options import DataOptions
+from objectives.spec import Track
 from search.events import Problem
 from search.samplers import DEFAULT_SAMPLERS, SAMPLERS
 from studies.storage import Database, Study, list_studies
@@ -69,30 +71,31 @@ class Request:
             self._check_track(challenge)
         database = Database(self.db, create=True)
         try:
-            return self._enrol(database, challenge, say)
+            return self._join(database, challenge, say)
         except BaseException:
             database.close()
             raise
 
-    def _enrol(
+    def _join(
         self, database: Database, challenge: Challenge | None, say: Callable[[str], None]
     ) -> Study:
-        from search.space import describe_space
-        from studies.storage.enrolment import enrol
+        from studies.storage.joining import join_study
 
         studies = list_studies(database)
         name = self.study or self._default_name(studies, challenge)
         old = next((study for study in studies if study.name == name), None)
         if not challenge:
             # A track's default study takes its data from the other track's.
-            source = old or next((s for s in studies if not (self.study or s.is_table)), None)
+            source = old or next(
+                (s for s in studies if s.spec.kind == "poker" and not self.study), None
+            )
             challenge = source.challenge() if source else load_challenge(self.data)
             self._check_track(challenge)
         track = cast(Track, self.track or (old.track if old else "strict"))
         names = self._activation_names() or (old.activations if old else ACTIVATIONS)
         problem = Problem(challenge, track, tuple(name for name in ACTIVATIONS if name in names))
-        space, sampler = describe_space(problem), self.sampler or DEFAULT_SAMPLERS[challenge.kind]
-        study = enrol(database, name, problem, space, sampler, self.seed or 0)
+        sampler = self.sampler or DEFAULT_SAMPLERS[challenge.kind]
+        study = join_study(database, name, problem, sampler, self.seed or 0)
         say(f"{'Resuming' if old else 'Starting'} study {name} ({track}) in {database.name}")
         for label, rows in (("Training", challenge.train), ("Test", challenge.test)):
             say(f"{label} rows: {len(rows):,} from {rows.source}")

@@ -10,15 +10,16 @@ import optuna
 import psutil
 
 from objectives.errors import FewestError
-from search.events import Candidate, Problem, Progress
+from search.events import Candidate, Problem
+from search.method.progress import Progress
 from search.samplers import make_sampler
-from studies import confirming
-from studies.audit import is_quick
-from studies.leaderboard import shape
-from studies.storage.bridge import begin_trial, optuna_study
+from studies.results.leader import is_quick, score_as_leader
+from studies.results.terminal import shape
 from studies.storage.details import load_network
-from studies.storage.ledger import Ledger, TrialLog, derive_seed
+from studies.storage.leader import claim_contender, record
+from studies.storage.optuna_study import begin_trial, optuna_study
 from studies.storage.outcomes import STOPPED
+from studies.storage.writer import TrialLog, TrialWriter, derive_seed
 
 TrialFunction = Callable[[optuna.Trial, Problem, int], Iterator[Progress | Candidate]]
 # Each XLA compile leaks, so a worker makes way for a fresh one once it has grown by this much.
@@ -29,7 +30,7 @@ _GROWTH, _WARM_UP_TRIALS = 1.08, 5
 class Worker:
     """Once `finish` is set it trains no more, and once `abort` is set it audits no more."""
 
-    ledger: Ledger
+    writer: TrialWriter
     run_trial: TrialFunction
     until_neurons: int | None
     finish: Event
@@ -37,7 +38,7 @@ class Worker:
     tell: Callable[..., None]  # Sends the launcher an event and its details.
 
     def __post_init__(self) -> None:
-        self.study = self.ledger.study
+        self.study = self.writer.study
         self.problem = self.study.problem()
         self.optuna = optuna_study(self.study.database, self.study.name)
 
@@ -45,15 +46,11 @@ class Worker:
         """Run trials. Return whether the run is over, as against needing a fresh worker."""
         self._confirm_leader()  # An interrupted search may have left one waiting.
         memory: list[int] = []
-        while not self.finish.is_set() and (log := self.ledger.start_trial()):
+        while not self.finish.is_set() and (log := self.writer.start_trial()):
             self._run(log)
             memory.append(psutil.Process().memory_info().rss)
             grown = memory[-1] > _GROWTH * max(memory[:_WARM_UP_TRIALS])
-            if (
-                grown
-                and not self.finish.is_set()
-                and self.study.database.read(self.ledger.may_start)
-            ):
+            if grown and not self.finish.is_set() and self.writer.may_start():
                 return False
         self._confirm_leader()
         return not self.abort.is_set()
@@ -69,12 +66,12 @@ class Worker:
         except Exception as error:
             state, reason = "failed", " ".join(traceback.format_exception_only(error)[0].split())
         self._confirm_leader(log)
-        fault, state = state == "failed", self.ledger.finish(log, state, reason)
+        fault, state = state == "failed", self.writer.finish(log, state, reason)
         self.tell("ended", trial=log.number, state=state, reason=reason, fault=fault)
 
     def _train(self, log: TrialLog) -> bool:
         """Return whether the trial ran to its end."""
-        run = self.ledger.run
+        run = self.writer.run
         self.optuna.sampler = make_sampler(
             run.sampler, derive_seed(run.seed, log.number, "sampler")
         )
@@ -95,27 +92,26 @@ class Worker:
         return True
 
     def _keep(self, log: TrialLog, candidate: Candidate) -> None:
-        network_id = self.ledger.save(log, candidate)
+        network_id = self.writer.save(log, candidate)
         size = candidate.network.hidden_neurons
         self.tell("saved")
         wanted = self.until_neurons is not None and size <= self.until_neurons
-        if candidate.passed and (wanted or self.study.is_table or is_quick(candidate.network)):
+        if candidate.passed and (wanted or is_quick(self.study, candidate.network)):
             self._confirm_leader(log, only=network_id)
 
     def _confirm_leader(self, log: TrialLog | None = None, only: int | None = None) -> None:
         own = log.number if log else None
         while not self.abort.is_set():
-            entry = confirming.claim_contender(self.study, self.ledger.worker_id, own, only)
+            entry = claim_contender(self.study, self.writer.worker_id, own, only)
             if entry is None:
                 return
             self.tell("doing", text=f"trial {entry.trial}: auditing {shape(entry.layers)}")
-            network = load_network(self.study, entry).network
-            started = time.monotonic()
-            verdict = confirming.judge(
-                self.study, network, self.problem.challenge, lambda: not self.abort.is_set()
+            saved, started = load_network(self.study, entry), time.monotonic()
+            scored = score_as_leader(
+                self.study, saved, lambda: self.problem.challenge, lambda: not self.abort.is_set()
             )
             if log:
                 log.audit_s += time.monotonic() - started
-            if verdict:
-                confirming.record(self.study, entry.network_id, verdict)
+            if scored:
+                record(self.study, scored.entry, scored.deck_confusion)
                 self.tell("judged")

@@ -10,7 +10,7 @@ import typer
 
 from objectives.errors import FewestError
 from studies.cli import options
-from studies.cli.terminal import duration, print_json, print_table, say
+from studies.results.terminal import duration, print_json, print_table, say
 
 app = typer.Typer()
 _QUIET_S = 20  # Away from a terminal, the wait between lines of progress.
@@ -39,8 +39,13 @@ def baselines(
 
     Example: fewest baselines --only model2 --only tree --plot curves.png
     """
-    from objectives.loading import DataOptions
-    from studies.baselines import choose_baselines, choose_challenge, plot_curves, run_baseline
+    from objectives.options import DataOptions
+    from studies.analyses.baselines import (
+        choose_baselines,
+        choose_challenge,
+        plot_curves,
+        run_baseline,
+    )
     from studies.storage import Database
     from studies.storage.references import save_reference
 
@@ -51,7 +56,7 @@ def baselines(
     with Database(db, create=True) as database, _progress() as report:
         for name in names:
             results.append(run_baseline(name, challenge, seed, report))
-            save_reference(database, challenge.describe(), name, results[-1])
+            save_reference(database, challenge, name, results[-1])
     if as_json:
         print_json(results)
     else:

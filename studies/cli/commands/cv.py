@@ -25,8 +25,8 @@ def cv(
 
     Example: fewest cv --trial 3 --folds 10
     """
-    from studies.cli.terminal import counted, print_json, say
-    from studies.cv import cross_validate
+    from studies.analyses.cv import cross_validate
+    from studies.results.terminal import counted, print_json, say
     from studies.storage import open_study
 
     def show(fold: dict[str, Any]) -> None:

@@ -6,7 +6,7 @@ import typer
 from typer import Option
 
 from studies.cli import options
-from studies.cli.terminal import say
+from studies.results.terminal import say
 
 app = typer.Typer()
 

@@ -24,11 +24,13 @@ def data(
 
     Example: fewest data sensors.csv --label state
     """
-    from objectives.summary import summarise
+    from objectives.loading import domain_for
+    from objectives.options import DataOptions
     from studies.cli.data_view import plot_classes, show_summary
-    from studies.cli.terminal import print_json
+    from studies.results.terminal import print_json
 
-    summary = summarise(file, label, tuple(ignore or ()))
+    chosen = DataOptions(label=label, ignore=tuple(ignore or ()))
+    summary = domain_for(chosen).preview(file, chosen).to_json()
     if plot:
         plot_classes(summary, plot)
     if as_json:

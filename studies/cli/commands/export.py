@@ -26,14 +26,15 @@ def export(
     Example: fewest export --out submission
     """
     from studies.cli.export_view import show_export
-    from studies.export import export_record, export_trial
+    from studies.export import export_trial, write
+    from studies.records import load_record
 
     if record is None:
         from studies.storage import open_study
 
         submission = export_trial(open_study(db, study), out, trial)
     elif (db, study, trial) == (None, None, None):
-        submission = export_record(record, out)
+        write(submission := load_record(record), out)
     else:
         raise FewestError("--record needs no study: drop it, or --db, --study and --trial.")
     show_export(submission, out)

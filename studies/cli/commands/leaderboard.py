@@ -7,7 +7,7 @@ from typer import Option
 
 from objectives.errors import FewestError
 from studies.cli import options
-from studies.cli.terminal import print_json
+from studies.results.terminal import print_json
 
 app = typer.Typer()
 
@@ -30,9 +30,9 @@ def leaderboard(
 
     Example: fewest leaderboard --top 5
     """
-    from studies import leaderboard as ranking
-    from studies.cli.boards import DEFAULT_TOP, print_board
-    from studies.storage import open_study
+    from studies.results import leaderboard as listing
+    from studies.results.boards import DEFAULT_TOP, print_board
+    from studies.storage import open_study, ranking
 
     if as_json and as_csv:
         raise FewestError("choose --json or --csv, not both")
@@ -42,9 +42,9 @@ def leaderboard(
         return
     listed = ranking.board(chosen, ranking.Filter(everything), top=top)
     if as_json:
-        print_json(ranking.as_json(chosen, listed))
+        print_json(listing.as_json(chosen, listed))
     else:
-        typer.echo(ranking.as_csv(chosen, listed), nl=False)
+        typer.echo(listing.as_csv(chosen, listed), nl=False)
 
 
 @app.command()
@@ -55,8 +55,8 @@ def status(
 
     Example: fewest status --json
     """
-    from studies.cli.boards import print_status
-    from studies.status import status as report
+    from studies.results.boards import print_status
+    from studies.results.status import status as report
     from studies.storage import open_study
 
     chosen = open_study(db, study)

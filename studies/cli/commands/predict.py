@@ -24,8 +24,8 @@ def predict(
 
     Example: fewest predict submission test.csv --out answers.csv
     """
-    from studies.cli.terminal import counted, printable
-    from studies.predict import predict
+    from studies.results.terminal import counted, printable
+    from studies.saved.predict import predict
 
     result = predict(path, file)
     if mistakes:

@@ -3,7 +3,7 @@
 import typer
 
 from studies.cli import options
-from studies.cli.terminal import print_json, print_table, say
+from studies.results.terminal import print_json, print_table, say
 
 app = typer.Typer()
 

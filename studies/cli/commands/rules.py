@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from studies.cli import options
-from studies.cli.terminal import print_json, print_table, say
+from studies.results.terminal import print_json, print_table, say
 
 app = typer.Typer()
 
@@ -25,8 +25,9 @@ def rules(
     """
     from rich.console import Console
 
-    from objectives.loading import DataOptions, load_challenge
-    from studies.rule_list import rule_list
+    from objectives.loading import load_challenge
+    from objectives.options import DataOptions
+    from studies.analyses.rule_list import rule_list
 
     challenge = load_challenge(DataOptions(train, test, uci))
     with Console(stderr=True).status("Evolving rules"):
@@ -59,20 +60,13 @@ def explain(
 
     Example: fewest explain --trial 3
     """
-    from objectives.errors import FewestError
-    from studies import leaderboard
-    from studies.explain import explain as explain_network
+    from studies.analyses.explain import explain as explain_network
     from studies.storage import open_study
-    from studies.storage.details import find_trial, load_network
+    from studies.storage.details import chosen_network
 
     chosen = open_study(db, study)
-    if trial is not None:
-        entry = find_trial(chosen, trial)
-    elif best := leaderboard.leader(chosen) or leaderboard.closest(chosen):
-        entry = best
-    else:
-        raise FewestError(f"study {chosen.name!r} has no network yet; search for longer")
-    found = explain_network(load_network(chosen, entry).network, chosen.challenge())
+    saved = chosen_network(chosen, trial)
+    entry, found = saved.entry, explain_network(saved.network, chosen.challenge())
     if as_json:
         print_json({"trial": entry.trial, **asdict(found)})
         return

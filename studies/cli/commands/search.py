@@ -57,20 +57,40 @@ def search(
     started = time.monotonic() - time.process_time()  # So far, the process has only computed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Tidy up, even while starting.
 
-    from objectives.loading import DataOptions
-    from studies import leaderboard
-    from studies.cli.boards import print_board
-    from studies.cli.progress import Progress
-    from studies.cli.terminal import say
-    from studies.storage import open_study
+    from objectives.options import DataOptions
+    from studies.results.boards import print_board
+    from studies.results.terminal import say
+    from studies.storage import open_study, ranking
     from studies.storage.location import without_password
     from studies.workers.launcher import run_search
+    from studies.workers.progress import Progress
     from studies.workers.request import Request
 
-    limits = (max_depth, max_width, max_epochs)
-    data = DataOptions(train, test, uci, label, accuracy, folds, tuple(ignore or ()), *limits)
-    goals = (minutes, trials, until_neurons)
-    request = Request(db, study, data, track, activations, sampler, seed, workers, *goals)
+    data = DataOptions(
+        train=train,
+        test=test,
+        uci=uci,
+        label=label,
+        accuracy=accuracy,
+        folds=folds,
+        ignore=tuple(ignore or ()),
+        max_depth=max_depth,
+        max_width=max_width,
+        max_epochs=max_epochs,
+    )
+    request = Request(
+        db,
+        study,
+        data,
+        track=track,
+        activations=activations,
+        sampler=sampler,
+        seed=seed,
+        workers=workers,
+        minutes=minutes,
+        trials=trials,
+        until_neurons=until_neurons,
+    )
     command = shlex.join(["fewest", *map(without_password, sys.argv[1:])])
     with Progress() as progress:
         outcome = run_search(request, command, progress, started)
@@ -79,7 +99,7 @@ def search(
     print_board(searched)
     where = ["--db", searched.database.name] if db else []
     where += ["--study", searched.name]
-    best = leaderboard.closest(searched)
+    best = ranking.closest(searched)
     step = ["export", "--out", "submission"] if best and best.passed else ["search"]
     say("", f"Next: {shlex.join(['fewest', *step, *where])}")
     if outcome.signal:

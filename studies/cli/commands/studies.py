@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from studies.cli import options
-from studies.cli.terminal import print_json, print_table, say
+from studies.results.terminal import print_json, print_table, say
 
 app = typer.Typer()
 
@@ -17,7 +17,7 @@ def studies(db: options.Db = None, as_json: options.Json = False) -> None:
 
     Example: fewest studies --db night.db
     """
-    from studies.status import summaries
+    from studies.results.status import summaries
     from studies.storage import Database
 
     found = summaries(Database(db))

@@ -23,9 +23,9 @@ def verify(
 
     Example: fewest verify submission --train train.data --test test.data
     """
-    from objectives.loading import DataOptions
+    from objectives.options import DataOptions
     from studies.cli.export_view import audit_progress, show_verdict
-    from studies.verify import verify
+    from studies.saved.verify import verify
 
     with audit_progress() as progress:
         verdict = verify(path, DataOptions(train, test, uci), progress)

@@ -4,12 +4,13 @@ from typing import get_args
 
 from flask import Blueprint, Response, g, render_template, request
 
-from objectives.challenge import Track
-from objectives.network import ACTIVATIONS
-from studies import leaderboard
-from studies.cli.terminal import json_text
+from objectives.activations import ACTIVATIONS
+from objectives.spec import Track
 from studies.dashboard.query import choice, current_study, number
-from studies.leaderboard import STATES, Entry, Filter
+from studies.results import leaderboard
+from studies.results.terminal import json_text
+from studies.storage import ranking
+from studies.storage.ranking import STATES, Entry, Filter
 
 pages = Blueprint("board", __name__)
 PAGE_SIZE = 50
@@ -26,7 +27,7 @@ def follow_track() -> None:
 
 @pages.get("/leaderboard")
 def page() -> str:
-    total = leaderboard.count(current_study(), _filter()) if _on_track() else 0
+    total = ranking.count(current_study(), _filter()) if _on_track() else 0
     last = max(1, -(-total // PAGE_SIZE))
     current = min(number("page") or 1, last)
     offset = (current - 1) * PAGE_SIZE
@@ -38,7 +39,7 @@ def page() -> str:
         page=current,
         last=last,
         on_track=_on_track(),
-        filtered=_filter() != leaderboard.PASSING,
+        filtered=_filter() != ranking.PASSING,
         choices={"track": get_args(Track), "state": STATES},
     )
 
@@ -73,7 +74,7 @@ def _filter() -> Filter:
 
 
 def _listed(top: int | None, offset: int = 0) -> list[Entry]:
-    return leaderboard.board(
+    return ranking.board(
         current_study(),
         _filter(),
         top=top if _on_track() else 0,

@@ -2,10 +2,10 @@
 
 from flask import Blueprint, abort, render_template
 
-from studies import leaderboard
 from studies.dashboard import charts
 from studies.dashboard.pages.trial import describe
 from studies.dashboard.query import chosen_trial, current_study, numbers
+from studies.storage import ranking
 
 pages = Blueprint("compare", __name__)
 
@@ -17,7 +17,7 @@ def page() -> str:
     if len(chosen) > 2:
         abort(400, f"Choose two trials to compare, not {len(chosen)}.")
     if len(chosen) < 2:
-        best = leaderboard.board(study, leaderboard.EVERYTHING, top=2)
+        best = ranking.board(study, ranking.EVERYTHING, top=2)
         chosen = [*chosen, *(entry.trial for entry in best if entry.trial not in chosen)][:2]
     if len(chosen) < 2:
         return render_template("compare.html", sides=[])

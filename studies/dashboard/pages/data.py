@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 
 from objectives.arrays import Array
 from objectives.challenge import Challenge
-from objectives.poker.hands import card_names
+from objectives.loading import domain_of
 from studies.dashboard.jobs import panel
 from studies.storage import Study
 
@@ -32,7 +32,8 @@ def _summary(study: Study) -> dict[str, Any]:
     counts = np.array([np.bincount(each.y, minlength=len(classes)) for each in (train, test)])
     commonest = np.sort(np.argsort(-counts[0], kind="stable")[:_MOST_CLASSES])
     overlap = {"have the same inputs as a training row": _shared(train.x, test.x)}
-    if not study.is_table:
+    hands = [domain_of(challenge).cards(row) for row in train.x[:_FIRST_ROWS]]
+    if any(hands):
         overlap["hold a training row's cards, in any order"] = _shared(
             *map(_sets, (train.x, test.x))
         )
@@ -43,7 +44,7 @@ def _summary(study: Study) -> dict[str, Any]:
         "cells": dict(list(cells.items())[:_MOST_COLUMNS]),
         "more_columns": max(0, len(cells) - _MOST_COLUMNS),
         "labels": [classes[label] for label in train.y[:_FIRST_ROWS]],
-        "hands": [] if study.is_table else [card_names(row) for row in train.x[:_FIRST_ROWS]],
+        "hands": hands if any(hands) else [],
     }
 
 

@@ -7,12 +7,13 @@ import numpy as np
 from flask import Blueprint, abort, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
+from objectives.loading import domain_of
 from objectives.network import NO_CLASS, Network, choose
 from objectives.poker.dealing import deal
 from objectives.poker.hands import CLASSES, card_names, classify, hands_from
-from studies import leaderboard
 from studies.dashboard.display import CARD_CODES, hand_code
 from studies.dashboard.query import choice, chosen_trial, current_study, here, number
+from studies.storage import ranking
 from studies.storage.details import load_network
 
 pages = Blueprint("hand", __name__)
@@ -22,13 +23,13 @@ _DECK = list(CARD_CODES)
 @pages.get("/hand")
 def page() -> ResponseReturnValue:
     study, trial = current_study(), number("trial")
-    if study.is_table:
+    if not domain_of(study.spec).has_cards:
         abort(404, "This study is of a table, which has no cards.")
     if kind := choice("deal", CLASSES):
         dealt = deal([int(name == kind) for name in CLASSES], random.getrandbits(32))
         return redirect(here(deal=None, cards=hand_code(card_names(dealt.x[0]))))
     if trial is None:
-        entry = leaderboard.leader(study) or leaderboard.closest(study)
+        entry = ranking.leader(study) or ranking.closest(study)
     else:
         entry = chosen_trial(trial).entry
     cards, answer = _cards(), None

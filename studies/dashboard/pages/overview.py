@@ -5,15 +5,14 @@ from typing import Any
 
 from flask import Blueprint, Response, render_template
 
-from studies import leaderboard
-from studies.cli.terminal import json_text
+from objectives.loading import domain_of
 from studies.dashboard import charts
 from studies.dashboard.query import current_study
 from studies.records import load_record
-from studies.status import status
-from studies.storage import Study
+from studies.results.status import status
+from studies.results.terminal import json_text
+from studies.storage import Study, ranking
 from studies.storage.references import load_references
-from studies.storage.schema import networks
 
 pages = Blueprint("overview", __name__)
 _PLOTTED = 500  # Of the best passing networks, and as many of the latest.
@@ -22,13 +21,11 @@ _PLOTTED = 500  # Of the best passing networks, and as many of the latest.
 @pages.get("/")
 def page() -> str:
     study = current_study()
-    report, steps = status(study), leaderboard.improvements(study)
-    leader, closest = leaderboard.leader(study), leaderboard.closest(study)
-    best = leaderboard.entries(study, networks.c.passed, order=leaderboard.RANKING, top=_PLOTTED)
-    newest = [networks.c.trial.desc()]
-    latest = leaderboard.entries(study, ~networks.c.diverged, order=newest, top=_PLOTTED)
-    baselines = list(load_references(study.database, study.description).values())
-    record = None if study.is_table else _record_for(study)
+    report, steps = status(study), ranking.improvements(study)
+    leader, closest = ranking.leader(study), ranking.closest(study)
+    best, latest = ranking.passing(study, top=_PLOTTED), ranking.latest(study, _PLOTTED)
+    baselines = list(load_references(study.database, study.spec).values())
+    record = _record_for(study) if domain_of(study.spec).has_cards else None
     to_beat = record["neurons"] if record else None
     return render_template(
         "overview.html",

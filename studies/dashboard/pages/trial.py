@@ -9,6 +9,7 @@ from flask.typing import ResponseReturnValue
 
 from objectives.arrays import Array
 from objectives.challenge import Rows
+from objectives.loading import domain_of
 from objectives.poker.hands import card_names
 from objectives.scoring import confusion
 from studies.dashboard import charts
@@ -16,9 +17,9 @@ from studies.dashboard.diagram import diagram
 from studies.dashboard.jobs import apart, panel
 from studies.dashboard.query import chosen_trial, current_study, number
 from studies.export.collecting import collect, shareable
-from studies.leaderboard import Entry
 from studies.storage import Study
 from studies.storage.details import TrialDetail, load_network
+from studies.storage.ranking import Entry
 
 pages = Blueprint("trial", __name__)
 _SAMPLES, _MOST_IN_A_MATRIX, _MOST_RECALLS = 8, 20, 100
@@ -29,13 +30,13 @@ _exporting = Lock()  # Each export loads TensorFlow, so they take turns.
 def page(trial: int) -> str:
     study, detail = current_study(), chosen_trial(trial)
     facts = describe(study, detail)
-    moves = load_network(study, detail.path[-1]).recipe.removals if detail.path else ()
+    moves = load_network(study, detail.path[-1]).recipe.moves if detail.path else ()
     return render_template(
         "trial.html",
         **facts,
         command=shareable(detail.command),
         curve=detail.curve and charts.learning_curve(detail, moves),
-        weights=facts["network"] and charts.first_layer(facts["network"], study.description),
+        weights=facts["network"] and charts.first_layer(facts["network"], study.spec),
         most_inputs=charts.MOST_INPUTS,
     )
 
@@ -67,29 +68,29 @@ def describe(study: Study, detail: TrialDetail) -> dict[str, Any]:
     entry = detail.entry
     saved = None if entry.network_id is None else load_network(study, entry)
     network = saved.network if saved and saved.network.finite else None
-    settings = saved.recipe.to_json() if saved else {"seed": entry.seed} | detail.params
+    settings = saved.recipe.settings if saved else {"seed": entry.seed} | detail.params
     return {
         "detail": detail,
         "entry": entry,
         "network": network,
-        "diagram": network and diagram(network, study.description),
-        "settings": {name: value for name, value in settings.items() if name != "removals"},
+        "diagram": network and diagram(network, study.spec),
+        "settings": settings,
     }
 
 
 def _mistakes(study: Study, entry: Entry) -> dict[str, Any]:
     saved, challenge = load_network(study, entry), study.challenge()
     # A table's held-out rows stay unseen by every network that has not taken the lead.
-    unseen = study.is_table and entry.test_errors is None
+    unseen = entry.test_errors is None
     rows = challenge.train if unseen else challenge.test
-    name = "training rows" if unseen else "held-out rows" if study.is_table else "test rows"
+    name = challenge.splits["train" if unseen else "test"].name
     called, classes = saved.network.predict(rows.x), len(challenge.classes)
     sizes = np.bincount(rows.y, minlength=classes)
     matrices = {name: _by_class(confusion(rows.y, called, classes), sizes)}
     if saved.deck_confusion:
         deck = np.array(saved.deck_confusion)
         matrices["ordered hands of the whole deck"] = _by_class(deck, deck.sum(axis=1))
-    hands = None if study.is_table else _wrong_hands(rows, called)
+    hands = _wrong_hands(rows, called) if domain_of(challenge).has_cards else None
     return {"entry": entry, "matrices": matrices, "unseen": unseen, "hands": hands}
 
 
@@ -120,7 +121,7 @@ def _wrong_hands(rows: Rows, called: Array) -> list[tuple[list[str], int, int]]:
 
 
 def _rules(study: Study, entry: Entry) -> dict[str, Any]:
-    from studies.explain import explain
+    from studies.analyses.explain import explain
 
     found = explain(load_network(study, entry).network, study.challenge())
     findings = [(each.text, each.example) for each in found.findings]

@@ -12,24 +12,27 @@ import pytest
 from optuna.samplers import RandomSampler
 
 from objectives.challenge import Challenge, Rows
-from objectives.loading import DataOptions, load_challenge
+from objectives.loading import load_challenge
 from objectives.network import Network
+from objectives.options import DataOptions
 from objectives.poker.dealing import deal
 from objectives.poker.hands import CLASSES, COLUMNS, SYMMETRY
 from objectives.rules import Rules
-from search.events import Candidate, Problem, Progress
-from search.fixing import fixing
-from search.recipe import Recipe
-from search.space import describe_space
-from studies import confirming
+from search.events import Candidate, Problem
+from search.method.progress import Progress
+from search.method.recipe import Move, Recipe
+from search.spaces.presets import preset
 from studies.dashboard.app import create_app
+from studies.results.leader import score_as_leader
 from studies.storage import Database, open_study
-from studies.storage.bridge import begin_trial, optuna_study
-from studies.storage.enrolment import enrol
-from studies.storage.ledger import Ledger
+from studies.storage.details import chosen_network
+from studies.storage.joining import join_study
+from studies.storage.leader import record
+from studies.storage.optuna_study import begin_trial, optuna_study
 from studies.storage.references import save_reference
 from studies.storage.runs import start_run
-from tests.studies.export.conftest import build_referee
+from studies.storage.writer import TrialWriter
+from tests.support.networks import build_referee
 
 MARKUP = "<b>{{7*7}}</b>&'\""
 TABLE = f"=1+1 {MARKUP}"
@@ -52,12 +55,14 @@ def table(folder):
 
 
 class Filler:
-    """Stores trials through a worker's own ledger. Their networks are random unless given."""
+    """Stores trials through a worker's own writer. Their networks are random unless given."""
 
     def __init__(self, database, name, challenge, track="strict"):
         problem, self.challenge = Problem(challenge, track), challenge
-        self.study = enrol(database, name, problem, describe_space(problem), "tpe", 0)
-        self.ledger = Ledger(self.study, start_run(self.study, "fewest search --train /a/b/c.data"))
+        self.study = join_study(database, name, problem, "tpe", 0)
+        self.writer = TrialWriter(
+            self.study, start_run(self.study, "fewest search --train /a/b/c.data")
+        )
 
     def network(self, layers, activation="relu", scale=0.3):
         sizes = [len(self.challenge.columns), *layers, len(self.challenge.classes)]
@@ -67,31 +72,36 @@ class Filler:
         return Network(tuple(weights), tuple(biases), (activation,) * len(layers))
 
     def trial(self, network=None, errors=0, *, state="passed", reason=None, confirm=False):
-        log, layers = self.ledger.start_trial(), tuple(network.layers) if network else (40,)
+        log, layers = self.writer.start_trial(), tuple(network.layers) if network else (40,)
         trial = begin_trial(optuna_study(self.study.database, self.study.name), log.optuna_id)
         trial.study.sampler = RandomSampler(log.number)
         trial.suggest_float("rate", 0, 1)
-        with fixing(trial, {"decay": 0.5}):
+        with preset(trial, {"decay": 0.5}):
             trial.suggest_float("decay", 0, 1)
-        activation = network.activations[:1] if network else ("tanh",)
-        log.params = trial.params | dict(zip(["activation0"], activation, strict=False))
-        log.params |= {"depth": len(layers), "width0": layers and layers[0]}
+        log.params = trial.params
+        for depth, name in enumerate(network.activations if network else ("tanh",)):
+            log.params |= {f"activation{depth}": name, f"width{depth}": layers[depth]}
         for epoch in range(1, 21):
             log.observe(Progress(10 * epoch, layers, 1 / epoch**2))
         if network:
-            moves = ((50, "shrink 99 to 98"), (120, "regrow 98 to 99"), (150, "shrink 99 to 97"))
-            recipe = Recipe(log.seed, layers, network.activations, removals=moves)
-            scores = (None, errors) if self.study.is_table else (errors, None)
+            moves = (
+                Move(50, "shrink", (99,), (98,)),
+                Move(120, "regrow", (98,), (99,)),
+                Move(150, "shrink", (99,), (97,)),
+            )
+            recipe = Recipe(log.seed, layers, network.activations, moves=moves)
+            scores = (None, errors) if self.study.spec.folds else (errors, None)
             passed = state in ("passed", "running")
-            saved = self.ledger.save(log, Candidate(network, recipe, 200, passed, 0, *scores))
+            self.writer.save(log, Candidate(network, recipe, 200, passed, 0, *scores))
             if confirm:
-                verdict = confirming.judge(self.study, network, self.challenge)
-                confirming.record(self.study, saved, verdict)
+                saved = chosen_network(self.study, log.number)
+                scored = score_as_leader(self.study, saved, self.study.challenge)
+                record(self.study, scored.entry, scored.deck_confusion)
         if state != "running":
-            self.ledger.finish(log, state, reason)
+            self.writer.finish(log, state, reason)
 
     def leave(self):
-        self.ledger.leave("pruned", "stopped")
+        self.writer.leave("pruned", "stopped")
 
 
 def fill(path):
@@ -117,7 +127,7 @@ def fill(path):
         full.trial(state="running")
         result = {"name": "model1", "layers": [16], "hidden_neurons": 16, "test_errors": 424}
         result |= {"test_accuracy": 0.576, "published_test": 0.576, "breaks": ["errors: 424"]}
-        save_reference(database, full.study.description, "model1", result)
+        save_reference(database, full.study.spec, "model1", result)
 
 
 @pytest.fixture(scope="session")

@@ -20,8 +20,7 @@ from studies.export import Submission
 from studies.records import load_record
 from studies.storage import Database, choose_study, open_study
 from tests.studies.dashboard.conftest import MARKUP, TABLE, Filler, poker
-from tests.studies.export.conftest import build_referee
-from tests.studies.store.conftest import postgres  # noqa: F401
+from tests.support.networks import build_referee
 
 PAGES = ("/", "/leaderboard", "/compare", "/matters", "/matters/rates", "/data", "/data/rows")
 
@@ -265,7 +264,7 @@ def test_a_wide_table_of_many_classes_is_thinned_and_says_so(tmp_path):
     assert re.search("50 largest classes .* 300 100% .* 470 more", words(client, "/data/rows"))
 
 
-def test_postgresql_is_shown_without_its_password(postgres):  # noqa: F811
+def test_postgresql_is_shown_without_its_password(postgres):
     with Database(url := postgres.new_database(), create=True) as database:
         filler = Filler(database, "strict", poker())
         for width in (9, 7, 8, 10):

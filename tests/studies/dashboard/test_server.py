@@ -9,10 +9,10 @@ import psutil
 import pytest
 from werkzeug.test import Client
 
-from benchmarks.stress import CHEAP, new_study
 from studies.dashboard.app import create_app
 from studies.storage import open_study
 from tests.studies.dashboard.conftest import serving
+from tests.support.searches import CHEAP, new_study
 
 fetch = build_opener(ProxyHandler({})).open
 

@@ -11,15 +11,15 @@ from objectives.errors import FewestError
 from objectives.loading import load_challenge
 from objectives.poker.files import read_hands
 from search.events import Candidate, Problem
-from search.recipe import Recipe
-from search.runtime import tf
+from search.method.recipe import Recipe
+from search.method.runtime import tensorflow
 from studies.export import Submission, as_zip, export_trial, write
 from studies.export.collecting import shareable
 from studies.export.report import markdown
 from studies.storage import Database, open_study
-from studies.storage.enrolment import enrol
-from studies.storage.ledger import Ledger
+from studies.storage.joining import join_study
 from studies.storage.runs import start_run
+from studies.storage.writer import TrialWriter
 
 
 @pytest.fixture
@@ -36,15 +36,15 @@ def database(tmp_path, dealt, perfect, blind_to_royals, random_network):
         (flattered, True, 0),
     ]
     with Database(tmp_path / "study.db", create=True) as database:
-        study = enrol(database, "strict", Problem(load_challenge(dealt)), {}, "tpe", 0)
-        ledger = Ledger(study, start_run(study, f"fewest search --train {dealt.train}"))
+        study = join_study(database, "strict", Problem(load_challenge(dealt)), "tpe", 0)
+        writer = TrialWriter(study, start_run(study, f"fewest search --train {dealt.train}"))
         for network, passed, errors in outcomes:
             log, recipe = (
-                ledger.start_trial(),
+                writer.start_trial(),
                 Recipe(7, tuple(network.layers), network.activations),
             )
-            ledger.save(log, Candidate(network, recipe, 1234, passed, 0, errors))
-            ledger.finish(log)
+            writer.save(log, Candidate(network, recipe, 1234, passed, 0, errors))
+            writer.finish(log)
     return tmp_path / "study.db"
 
 
@@ -57,7 +57,7 @@ def test_the_commands_agree_with_the_board(fewest, database, dealt, tmp_path):
     keys = ("passed", "hidden_neurons", "train_errors", "test_errors", "deck_errors")
     assert [verdict[key] for key in keys] == [leader[key] for key in keys] == [True, 31, 0, 1, 480]
 
-    rows, model = read_hands(dealt.test), tf.keras.models.load_model(out / "model.keras")
+    rows, model = read_hands(dealt.test), tensorflow().keras.models.load_model(out / "model.keras")
     assert (np.argmax(model(rows.x), axis=1) != rows.y).sum() == 1
     report = (out / "report.md").read_text("utf-8")
     assert "| Errors on 311,875,200 ordered hands | at most 31,187 | 480 | pass |" in report
@@ -85,7 +85,8 @@ def test_a_failing_submission_is_not_written(fault, exported, tmp_path):
 
 def test_weights_alone_give_the_whole_export_again(exported):
     archive = zipfile.ZipFile(io.BytesIO(as_zip(Submission.load(exported / "weights.npz"))))
-    assert sorted(archive.namelist()) == sorted(f"submission/{p.name}" for p in exported.iterdir())
+    files = [path.relative_to(exported.parent) for path in exported.rglob("*") if path.is_file()]
+    assert sorted(archive.namelist()) == sorted(map(str, files))
     for name in ("model.py", "model.h", "report.md", "weights.npz"):
         assert archive.read(f"submission/{name}") == (exported / name).read_bytes()
 

@@ -39,7 +39,7 @@ def test_a_link_is_never_written_through(tmp_path):
     assert not (tmp_path / "elsewhere").exists()
 
 
-@pytest.mark.parametrize("failing", [{"b": lambda: 1 / 0}, {"no/such/folder": lambda: b"2"}])
+@pytest.mark.parametrize("failing", [{"b": lambda: 1 / 0}, {"a/in a file": lambda: b"2"}])
 def test_a_failure_leaves_nothing_half_written(tmp_path, failing):
     fill(tmp_path / "old", {"a": lambda: b"1"})
     for folder in ("old", "new/deeper"):

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from objectives.loading import DataOptions
+from objectives.options import DataOptions
 from studies.export import Submission, write
-from studies.predict import predict
-from studies.verify import verify
+from studies.saved.predict import predict
+from studies.saved.verify import verify
 
 FOLDER = Path(__file__).with_name("format1")
 

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from objectives.activations import ACTIVATIONS
 from objectives.loading import load_challenge, read_inputs
-from objectives.network import ACTIVATIONS
-from search.runtime import tf
+from search.method.runtime import tensorflow
 from studies.export.c_header import header
 from studies.export.keras_model import keras_model
-from studies.verify.structure import examine
+from studies.saved.structure import examine
 
 SHAPES = [(), *((name,) for name in ACTIVATIONS), ("gaussian", "abs", "silu")]
 PROGRAM = """
@@ -44,7 +44,7 @@ def network(request, random_network):
 
 
 def probabilities(network, x):
-    return tf.nn.softmax(network.logits(x)).numpy()
+    return tensorflow().nn.softmax(network.logits(x)).numpy()
 
 
 def run_in_c(folder, submission, rows):
@@ -62,7 +62,7 @@ def run_in_c(folder, submission, rows):
 def test_keras_loads_it_in_safe_mode_and_verify_reads_it_back(network, poker, tmp_path):
     keras_model(network).save(tmp_path / "model.keras")
     with warnings.catch_warnings(action="error", category=UserWarning):
-        model = tf.keras.models.load_model(tmp_path / "model.keras", safe_mode=True)
+        model = tensorflow().keras.models.load_model(tmp_path / "model.keras", safe_mode=True)
     x = poker.train.x
     np.testing.assert_allclose(model(x), probabilities(network, x), atol=1e-5)
     assert model.count_params() == network.parameters
@@ -97,7 +97,7 @@ def test_the_c_header_takes_a_table_as_it_is_written(table, random_network, subm
     network = replace(network, weights=(np.float32([[1, 0], [0, 1], [1, 0], [0.04, 0]]),))
     size, colour, time = pd.read_csv(table.train).iloc[:, 1:4].T.to_numpy()
     rows = np.array([size, colour != "red", colour == "red", time], float).T
-    classes = network.predict(read_inputs(table.train, challenge.describe()).x)
+    classes = network.predict(read_inputs(table.train, challenge).x)
     *names, column = run_in_c(tmp_path, submit(network, challenge), rows)
     assert names == [challenge.classes[number] for number in classes]
     assert set(names) == {"=1+1", "low\\"}

@@ -1,0 +1,196 @@
+"""A poker network's errors on all 311,875,200 ordered hands.
+
+Every hand is accounted for; nothing is sampled. Shortcuts are taken only where the weights
+themselves, compared exactly, show that some hands must get the same answer.
+"""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from objectives.activations import ACTIVATIONS
+from objectives.arrays import Array
+from objectives.network import NO_CLASS, Network, choose
+from objectives.poker import deck
+from objectives.poker.hands import CLASSES, ORDERED_HANDS
+from objectives.scoring import confusion
+
+LoadTensorFlow = Callable[[], Any]  # Called only for a network with too little symmetry.
+_QUICK_PARAMETERS = 2_000
+_ALL, _ALL_BUT_ONE_CARD, _ENOUGH_FOR_THE_GRID = 120, 24, 6  # Sizes of groups of card orders.
+
+
+@dataclass(frozen=True)
+class Audit:
+    """Hands by (true, predicted) class. A hand whose output is NaN is an error in no column."""
+
+    errors: int
+    confusion: list[list[int]]
+
+
+def audit(
+    network: Network, tensorflow: LoadTensorFlow, keep_going: Callable[[], bool] = lambda: True
+) -> Audit | None:
+    """Count every hand, or return None soon after `keep_going` turns false."""
+    counts = np.zeros((len(CLASSES), len(CLASSES)), np.int64)
+    for part in parts_of(network, tensorflow):
+        if not keep_going():
+            return None
+        counts += part
+    return Audit(ORDERED_HANDS - int(counts.trace()), counts.tolist())
+
+
+def is_quick(network: Network) -> bool:
+    """Whether the audit takes about a second, and needs no TensorFlow."""
+    return network.parameters <= _QUICK_PARAMETERS and (
+        len(_alike_for_ranks(network)) >= _ALL_BUT_ONE_CARD or len(_alike(network)) == _ALL
+    )
+
+
+def parts_of(network: Network, tensorflow: LoadTensorFlow, threads: int = 1) -> Iterator[Array]:
+    """Confusion matrices that add up to the whole deck's."""
+    if len(alike := _alike_for_ranks(network)) >= _ENOUGH_FOR_THE_GRID:
+        return _ranks_by_suits(network, alike)
+    if len(alike := _alike(network)) == _ALL:
+        return in_every_order(lambda hands: network.predict(hands)[None], network.parameters, 1)
+    return _order_by_order(tensorflow(), network, deck.distinct_orders(alike), threads)
+
+
+def in_every_order(
+    classify: Callable[[Array], Array], parameters: int, threads: int
+) -> Iterator[Array]:
+    """Confusion matrices for `classify`, which gives a row of classes for each distinct order."""
+    hands, step = deck.unordered_hands(), max(64, min(2048, (1 << 24) // parameters))
+
+    def count(start: int) -> Array:
+        true = hands.y[start : start + step]
+        padded = np.resize(hands.x[start : start + step], (step, 10))  # One shape, one compile.
+        predicted = classify(padded)[:, : len(true)]
+        right = (predicted == true).all(axis=0)
+        counts = confusion(true[~right], predicted[:, ~right], len(CLASSES))
+        counts *= _ALL // len(predicted)
+        counts += _ALL * np.diag(np.bincount(true[right], minlength=len(CLASSES)))
+        return counts
+
+    yield count(0)  # Compiles, which the other threads would only repeat.
+    with ThreadPoolExecutor(threads) as pool:
+        # A few at a time, so that no thread counts on after the caller has stopped.
+        for start in range(step, len(hands), 8 * threads * step):
+            starts = range(start, len(hands), step)[: 8 * threads]
+            yield from (pool.map if threads > 1 else map)(count, starts)
+
+
+def best_class(tf: Any, scores: list[Any]) -> Any:
+    """`choose` for TensorFlow, given each class's scores. XLA's own argmax is far slower."""
+    best, chosen, broken = scores[0], tf.zeros_like(scores[0]), tf.math.is_nan(scores[0])
+    for index, score in enumerate(scores[1:], 1):
+        chosen = tf.where(score > best, float(index), chosen)
+        best = tf.where(score > best, score, best)
+        broken |= tf.math.is_nan(score)
+    return tf.cast(tf.where(broken | tf.math.is_inf(best), float(NO_CLASS), chosen), tf.int8)
+
+
+def _alike(network: Network, neurons: Array | slice = np.s_[:]) -> tuple[int, ...]:
+    """The card orders, by number, that only reorder these neurons of the first layer."""
+    if not network.activations or not network.finite:
+        return (0,)
+    outgoing = np.unique(network.weights[1][neurons], axis=0, return_inverse=True)[1].tolist()
+
+    def described(weight: Array) -> list[tuple[list[float], int]]:
+        incoming = np.vstack([weight, network.biases[0]]).T[neurons]
+        mirrored = -incoming if ACTIVATIONS[network.activations[0]].even else incoming
+        return sorted(zip(map(max, incoming.tolist(), mirrored.tolist()), outgoing, strict=True))
+
+    described_in = [described(network.weights[0][order]) for order in deck.COLUMN_ORDERS]
+    return tuple(number for number, each in enumerate(described_in) if each == described_in[0])
+
+
+def _alike_for_ranks(network: Network) -> tuple[int, ...]:
+    """The orders in which the ranks may be dealt, leaving the suits, to the same effect."""
+    reads_suits, reads_ranks = _reads(network)
+    return (0,) if (reads_suits & reads_ranks).any() else _alike(network, reads_ranks)
+
+
+def _reads(network: Network) -> tuple[Array, Array]:
+    """Which first-layer neurons read any suit, and which read any rank."""
+    suits, ranks = np.abs(network.weights[0]).reshape(5, 2, -1).max(axis=0)
+    return suits > 0, ranks > 0
+
+
+def _ranks_by_suits(network: Network, alike: tuple[int, ...]) -> Iterator[Array]:
+    """The second layer receives a term for the ranks plus a term for the suits."""
+    reads_ranks, (ranks, counts, classes) = _reads(network)[1], deck.rank_suit_grid(alike)
+
+    def term(values: Array, field: int, neurons: Array) -> Array:
+        weight, bias = network.weights[0][field::2, neurons], network.biases[0][neurons]
+        first = Network(
+            (weight, network.weights[1][neurons]),
+            (bias, network.biases[1] * np.float32(field)),  # Only one term adds the bias.
+            network.activations[:1],
+        )
+        return np.ascontiguousarray(first.logits(values).T)
+
+    by_ranks = term(ranks, 1, reads_ranks)
+    by_suits = term(deck.SUIT_TUPLES, 0, ~reads_ranks)
+    for start in range(0, len(counts), 16):
+        part = slice(start, start + 16)
+        with np.errstate(all="ignore"):
+            signal = (by_ranks[:, part, None] + by_suits[:, None]).reshape(len(by_ranks), -1)
+            logits = _onward(np, signal, network.activations[1:], *_transposed(network, 2))
+        yield _weighted_confusion(logits, classes[part].ravel(), counts[part].ravel())
+
+
+def _weighted_confusion(logits: Array, true: Array, counts: Array) -> Array:
+    best = logits.max(axis=0)
+    winners = (logits == best).view(np.int8)
+    predicted = (winners * np.arange(len(CLASSES), dtype=np.int8)[:, None]).max(axis=0)
+    unclear = (winners.sum(axis=0, dtype=np.int8) != 1) | np.isinf(best)
+    predicted[unclear] = choose(logits[:, unclear].T)
+    cells = true * np.int8(len(CLASSES)) + predicted
+    cells[predicted == NO_CLASS] = len(CLASSES) ** 2
+    matrix = np.bincount(cells, counts, len(CLASSES) ** 2 + 1)[:-1]
+    return matrix.astype(np.int64).reshape(len(CLASSES), -1)
+
+
+def _order_by_order(tf: Any, network: Network, orders: list[int], threads: int) -> Iterator[Array]:
+    """Reorder the first layer's weights rather than the hands, which are far more."""
+    weights, biases = _transposed(network, 0)
+    weights[0] = weights[0][:, np.argsort(deck.COLUMN_ORDERS[orders])].transpose(1, 0, 2)
+    classify = _compiled(tf, network.activations)
+    layers = [list(map(tf.constant, arrays)) for arrays in (weights, biases)]
+    return in_every_order(
+        lambda hands: classify(hands.T, *layers).numpy(), network.parameters, threads
+    )
+
+
+@cache
+def _compiled(tf: Any, activations: tuple[str, ...]) -> Any:
+    def classify(hands: Any, weights: list[Any], biases: list[Any]) -> Any:
+        columns = tf.cast(hands, tf.float32)
+
+        def in_order(first: Any) -> Any:
+            signal = first @ columns + biases[0]
+            return best_class(
+                tf, tf.unstack(_onward(tf, signal, activations, weights[1:], biases[1:]))
+            )
+
+        return tf.map_fn(in_order, weights[0], fn_output_signature=tf.int8)
+
+    return tf.function(classify, jit_compile=True, autograph=False)
+
+
+def _transposed(network: Network, first: int) -> tuple[list[Array], list[Array]]:
+    """The layers from `first` on, for signals held as (features, batch)."""
+    return [w.T for w in network.weights[first:]], [b[:, None] for b in network.biases[first:]]
+
+
+def _onward(
+    xp: Any, signal: Any, activations: tuple[str, ...], weights: list[Any], biases: list[Any]
+) -> Any:
+    for name, weight, bias in zip(activations, weights, biases, strict=True):
+        signal = weight @ ACTIVATIONS[name].arrays(xp, signal) + bias
+    return signal

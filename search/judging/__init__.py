@@ -1,0 +1,1 @@
+"""How a trial's networks are scored."""

@@ -1,0 +1,1 @@
+"""How one network is trained and made small. Imports nothing else of the search."""

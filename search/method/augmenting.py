@@ -1,0 +1,33 @@
+"""The augmented track: training rows in other orders and under other names, less the test rows."""
+
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+
+from objectives.arrays import Array
+from objectives.symmetry import Symmetry
+
+
+class Augmenter:
+    """Knows the test rows only so that it never returns one."""
+
+    def __init__(self, symmetry: Symmetry, *unseen: Array) -> None:
+        fields = len(symmetry.fields)
+        columns = np.arange(symmetry.items * fields).reshape(-1, fields)
+        self.orders = np.array([np.ravel(order) for order in permutations(columns)])
+        self.names = np.array([(0, *new) for new in permutations(range(1, symmetry.names + 1))])
+        self.named = slice(symmetry.relabelled, None, fields)
+        self.digits = 64 ** np.arange(columns.size)  # A row of small integers is one number.
+        self.forbidden = pd.Index(np.vstack(unseen) @ self.digits).unique()
+
+    def allows(self, x: Array) -> Array:
+        return np.asarray(self.forbidden.get_indexer(pd.Index(x @ self.digits)) < 0)
+
+    def __call__(self, x: Array, random: np.random.Generator) -> Array:
+        """Return one random variant of each allowed row, or the row if that is a test row."""
+        order = self.orders.take(random.integers(len(self.orders), size=len(x)), axis=0)
+        variants = x.take(order + np.arange(0, x.size, x.shape[1])[:, None])
+        naming = random.integers(len(self.names), size=(len(x), 1)) * self.names.shape[1]
+        variants[:, self.named] = self.names.take(variants[:, self.named] + naming)
+        return np.where(self.allows(variants)[:, None], variants, x)

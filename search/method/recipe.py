@@ -1,0 +1,67 @@
+"""All that reproduces a network."""
+
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Move:
+    """A change to a model that was kept, with the hidden widths before and after it."""
+
+    epoch: int
+    kind: str
+    before: tuple[int, ...]
+    after: tuple[int, ...]
+
+    def __str__(self) -> str:
+        before, after = ("-".join(map(str, layers)) for layers in (self.before, self.after))
+        return f"{self.kind} {before} to {after}"
+
+    @classmethod
+    def from_format_1(cls, epoch: int, text: str) -> "Move":
+        kind, before, _, after = text.split(" ")
+        shapes = (tuple(map(int, filter(None, shape.split("-")))) for shape in (before, after))
+        return cls(epoch, kind, *shapes)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A start, its training settings and a seed. Shrinking follows from these and the rows."""
+
+    seed: int
+    layers: tuple[int, ...]  # The start's hidden widths.
+    activations: tuple[str, ...]
+    # A tied first layer, as (orbit, field that it reads). Empty for a plain one.
+    templates: tuple[tuple[str, str], ...] = ()
+    track: str = "strict"
+    rate: float = 1e-2
+    decay: float = 0.0
+    sparsity: float = 0.0  # A steady pull of every weight towards zero, as L1 gives.
+    noise: float = 0.0  # The spread of Gaussian noise added to the scaled inputs.
+    batch: int = 512
+    block: int = 0  # How many weights are whitened together. 0 is plain Adam.
+    boost: float = 0.0  # How much longer whitened steps are in flat directions.
+    balance: float = 0.35  # Rows are drawn by (class size) ** -balance,
+    focus: float = 0.4  # and this share of them by the root of their running loss.
+    start_epochs: int = 500
+    retrain_epochs: int = 200
+    tries: int = 2  # Removals to try before the model counts as stuck.
+    loosenings: int = 0  # Items that a stuck model may untie,
+    regrows: int = 0  # and how often it may then regrow without reaching a new smallest size.
+    moves: tuple[Move, ...] = ()  # What the search did to the start to reach one network.
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "moves"}
+
+    def to_json(self) -> dict[str, Any]:
+        return self.settings | {"removals": [(move.epoch, str(move)) for move in self.moves]}
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "Recipe":
+        def frozen(value: Any) -> Any:
+            return tuple(map(frozen, value)) if isinstance(value, list | tuple) else value
+
+        settings = {name: frozen(value) for name, value in fields.items()}
+        moves = tuple(Move.from_format_1(*each) for each in settings.pop("removals", ()))
+        return cls(**settings, moves=moves)

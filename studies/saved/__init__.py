@@ -1,0 +1,1 @@
+"""Running and judging saved models, trusting nothing that is said about them."""

@@ -1,0 +1,176 @@
+from dataclasses import replace
+from itertools import islice, permutations
+
+import numpy as np
+import optuna
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from objectives.challenge import Rows
+from objectives.loading import load_challenge
+from objectives.options import DataOptions
+from objectives.poker.audit import is_quick
+from objectives.poker.hands import classify
+from objectives.rules import Rules
+from search.events import Candidate, Problem
+from search.judging.test_rows import score
+from search.method.following import follow, make_trainer
+from search.method.loop import compile_loop
+from search.method.optimiser import Optimiser
+from search.method.recipe import Move, Recipe
+from search.method.shrinking import Shrinker, Step
+from search.method.training import Trainer
+from search.objective import penalised
+from search.spaces.tied import suggest_recipe
+from search.trial import run_trial
+
+TEMPLATES = (("pair", "rank"), ("single", "rank"), ("free", "suit"), ("free", "suit"))
+TIED = Recipe(0, (17,), ("gaussian",), TEMPLATES, block=256, start_epochs=30)
+
+
+@pytest.fixture(scope="module")
+def challenge():
+    dealt = load_challenge(DataOptions())
+    return replace(dealt, test=Rows(dealt.test.x[:100_000], dealt.test.y[:100_000]))
+
+
+def steps(events):
+    return [event for event in events if isinstance(event, Step | Candidate)]
+
+
+def quadrants(seed=0, rows=512):
+    """XOR with a gap: two `abs` neurons solve it, and no line does."""
+    x = np.random.default_rng(seed).uniform(-1, 1, (rows, 2)).astype(np.float32)
+    x += 0.3 * np.sign(x)
+    return x, (x.prod(axis=1) > 0).astype(int)
+
+
+def test_the_first_step_follows_the_true_gradient_of_tied_weights(challenge):
+    trainer = make_trainer(TIED, challenge, challenge.train, [])
+    model, (x, y) = trainer.start(), trainer.draw(512)
+    optimiser = Optimiser(model)
+    optimiser.run(x[None], y[None], 1, 0.0, 0.0)
+
+    def loss(number, change):
+        moved = zip(model.weights, model.ties(), strict=True)
+        weights = tuple(w + change * np.sign(tie) * (abs(tie) == number) for w, tie in moved)
+        return replace(model, weights=weights).losses(x, y).mean()
+
+    numbers = range(1, model.ties()[-1].max() + 1)
+    slopes = [(loss(number, 1e-4) - loss(number, -1e-4)) / 2e-4 for number in numbers]
+    np.testing.assert_allclose(optimiser.mean[numbers], slopes, atol=1e-4)
+
+
+@pytest.mark.parametrize("block", [0, 256])
+def test_shrinking_reaches_a_known_minimum(block):
+    recipe = Recipe(1, (8,), ("abs",), block=block, batch=64, start_epochs=300, regrows=1)
+    found = steps(Shrinker(Trainer(recipe, *quadrants(), 2), 0, 10_000, 200).run())
+    x, y = quadrants(seed=1)
+    assert found[0].network.hidden_neurons == 8
+    assert found[-1].network.hidden_neurons <= 2
+    assert (found[-1].network.predict(x) == y).mean() > 0.97
+    assert found[-1].recipe.moves[0] == Move(500, "shrink", (8,), (7,))
+
+
+@pytest.mark.parametrize("limit", [40, 700, 1500])
+def test_epochs_cover_every_row_drawn_and_stay_within_the_limit(limit, monkeypatch):
+    drawn, run = [], Optimiser.run
+
+    def counting(self, xs, ys, count, *rates):
+        drawn.append(count * ys.shape[1])
+        return run(self, xs, ys, count, *rates)
+
+    monkeypatch.setattr(Optimiser, "run", counting)
+    recipe = Recipe(1, (4,), ("abs",), batch=64, start_epochs=300, regrows=50)
+    for event in Shrinker(Trainer(recipe, *quadrants(), 2), 0, limit, 5).run():
+        if isinstance(event, Step):
+            assert event.epochs * 512 == sum(drawn)
+            assert max(event.network.layers) <= 5
+    assert 0 < sum(drawn) <= limit * 512
+
+
+def test_nearby_sizes_share_one_compiled_loop():
+    compile_loop.cache_clear()
+    for width in (5, 6, 7, 8):
+        trainer = Trainer(Recipe(0, (width,), ("abs",), batch=64), *quadrants(), 2)
+        list(trainer.train(trainer.start(), 50))
+    assert compile_loop.cache_info().misses == 1
+    assert Optimiser(trainer.start()).loop.experimental_get_tracing_count() == 1
+
+
+def test_a_strict_trial_passes_and_never_depends_on_the_test_file(challenge):
+    other = replace(challenge, test=Rows(challenge.test.x[:500], challenge.test.y[500:1000]))
+
+    def trial_on(chosen):
+        found, trial = [], optuna.create_study().ask()
+        short = replace(chosen, rules=Rules(max_epochs=1500))
+        try:
+            for event in run_trial(trial, Problem(short), seed=2):
+                found += steps([event])
+        except optuna.TrialPruned as reason:
+            return found, str(reason)
+        return found, None
+
+    (first, reason), (second, other_reason) = trial_on(challenge), trial_on(other)
+    assert [c.network.to_bytes() for c in first] == [c.network.to_bytes() for c in second]
+    assert len(first) > 1
+    assert reason is None
+    assert is_quick(first[0].network)
+    assert other_reason.startswith("never reached 99.99%")
+
+
+def test_the_augmented_stream_holds_no_test_row(challenge):
+    train = Rows(challenge.train.x[:50], challenge.train.y[:50])
+    orders = [train.x.reshape(-1, 5, 2)[:, list(order)] for order in permutations(range(5))]
+    # Every other order of every training row, and five training rows as they are.
+    hands = np.vstack([orders[0][:5], *orders[1:]]).reshape(-1, 10)
+    test = Rows(hands, classify(hands))
+    trainer = make_trainer(replace(TIED, track="augmented"), challenge, train, [test])
+    x, y = trainer.draw(100_000)
+    hands = np.rint(x.T * trainer.spread + trainer.centre).astype(np.int8)
+    seen = {hand.tobytes() for hand in np.vstack([hands, trainer.check[0]])}
+    assert len(seen) > 30_000
+    assert seen.isdisjoint(hand.tobytes() for hand in test.x)
+    assert (classify(hands) == y).all()
+
+
+def test_the_strict_stream_holds_only_training_rows(challenge):
+    trainer = make_trainer(TIED, challenge, challenge.train, [challenge.test])
+    written = {row.tobytes() for row in trainer.scaled(challenge.train.x).T}
+    assert all(row.tobytes() in written for row in trainer.draw(20_000)[0].T)
+
+
+def test_a_diverged_network_is_labelled_and_does_not_pass(challenge):
+    wild = Recipe(0, (8, 8), ("relu", "relu"), rate=1e30, start_epochs=20)
+    (step,) = steps(follow(wild, challenge))
+    candidate = score(step, challenge)
+    assert candidate.diverged
+    assert not candidate.passed
+    assert candidate.train_errors == len(challenge.train)
+
+
+def test_a_hopeless_start_is_pruned_before_it_ends(challenge):
+    study = optuna.create_study()
+    study.enqueue_trial(
+        {"activation0": "tanh", "tied": False, "width0": 8, "after1": "stop", "start_epochs": 200}
+    )
+    events = []
+    with pytest.raises(optuna.TrialPruned, match="hopeless"):
+        events.extend(islice(run_trial(study.ask(), Problem(challenge), 0), 1000))
+    assert events[-1].epoch < 200
+
+
+def test_the_space_covers_the_rules_and_stays_within_them(challenge):
+    study = optuna.create_study(sampler=optuna.samplers.RandomSampler(0))
+    recipes = [suggest_recipe(study.ask(), Problem(challenge), 0) for _ in range(800)]
+    assert {len(recipe.layers) for recipe in recipes} == set(range(1, 9))
+    assert 190 < max(max(recipe.layers) for recipe in recipes) <= 200
+    assert {name for r in recipes for name in r.activations} == set(Problem(challenge).activations)
+    assert all(Recipe.from_json(recipe.to_json()) == recipe for recipe in recipes)
+
+
+@given(st.integers(0, 1600), st.integers(0, 10**6), st.integers(0, 10**6))
+def test_one_neuron_fewer_always_wins_and_errors_break_ties(neurons, errors, others):
+    assert penalised(neurons, errors) < penalised(neurons + 1, others)
+    assert penalised(neurons, errors) < penalised(neurons, errors + 1)
