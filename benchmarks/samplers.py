@@ -20,8 +20,8 @@ from typing import NamedTuple
 
 from objectives.loading import load_challenge
 from objectives.options import DataOptions
-from search.events import Problem
 from search.objective import penalised
+from search.problem import Problem
 from search.samplers import SAMPLERS
 from search.spaces.starts import known_start
 from studies.results.terminal import print_table

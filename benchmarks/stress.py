@@ -24,8 +24,9 @@ import optuna
 import psutil
 from sqlalchemy import Connection, func, select
 
-from search.events import Candidate, Problem
+from search.events import Candidate
 from search.method.progress import Progress
+from search.problem import Problem
 from studies.results.status import status
 from studies.storage import Database, open_study, ranking
 from studies.storage.optuna_tables import OPTUNA_TABLES

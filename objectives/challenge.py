@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from objectives.arrays import Array, pack, unpack
+from objectives.arrays import Array, among, pack, unpack
 from objectives.errors import FewestError
 from objectives.spec import Spec
 
@@ -47,6 +47,11 @@ class Inputs:
 class Challenge(Spec):
     train: Rows
     test: Rows
+
+    @cached_property
+    def trainable(self) -> Rows:
+        """The training rows, less any that are also test rows. Nothing else is ever trained on."""
+        return self.train.select(np.flatnonzero(~among(self.train.x, self.test.x)))
 
     @classmethod
     def of(cls, spec: Spec, train: Rows, test: Rows) -> "Challenge":

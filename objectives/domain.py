@@ -45,6 +45,7 @@ class Preview:
 
 class Domain(Protocol):
     has_cards: bool
+    shortcuts: bool  # Whether a new study allows them.
 
     def load(self, options: DataOptions) -> Challenge: ...
 

@@ -25,6 +25,14 @@ class DataOptions:
     max_depth: int | None = None
     max_width: int | None = None
     max_epochs: int | None = None
+    use: tuple[str, ...] = ()
+    category: tuple[str, ...] = ()
+    interchangeable: str | None = None
+    split: str | None = None
+    group: str | None = None
+    recall: str | float | None = None
+    cost: str | None = None
+    integer: bool = False
 
     def __post_init__(self) -> None:
         if self.uci and (self.train or self.test or self.has("label")):
@@ -38,7 +46,9 @@ class DataOptions:
 
     def has(self, option: str) -> bool:
         value = getattr(self, option)
-        return bool(value) if option in ("uci", "ignore") else value is not None
+        return not (
+            value is None or value is False or (isinstance(value, list | tuple) and not value)
+        )
 
     def rules(self) -> Rules:
         """The rules asked for, with the poker challenge's for any that are not."""

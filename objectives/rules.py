@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
+# What "smallest" may mean, and the figure of a network that measures it.
+COSTS = {"neurons": "hidden_neurons", "weights": "weights", "inputs": "inputs"}
+
 
 @dataclass(frozen=True)
 class Rules:
@@ -12,6 +15,10 @@ class Rules:
     max_depth: int = 8
     max_width: int = 200
     max_epochs: int = 10_000
+    recall: Fraction = Fraction(0)  # The least recall of each protected class.
+    protected: tuple[int, ...] = ()
+    cost: str = "neurons"
+    integer: bool = False  # Whether networks are judged in integer arithmetic.
 
     @property
     def floor_text(self) -> str:

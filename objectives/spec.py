@@ -10,6 +10,7 @@ from objectives.splits import DECK, Split, with_folds, with_test_rows
 from objectives.symmetry import Symmetry
 
 Track = Literal["strict", "augmented"]
+_SHARES = ("floor", "recall")
 
 
 class RowSet(Protocol):
@@ -77,7 +78,8 @@ class Spec:
             "kind": self.kind,
             "train": summary_of(self.train),
             "test": summary_of(self.test),
-            "rules": asdict(self.rules) | {"floor": str(self.rules.floor)},
+            "rules": asdict(self.rules)
+            | {name: str(getattr(self.rules, name)) for name in _SHARES},
             "columns": list(self.columns),
             "classes": list(self.classes),
             "symmetry": asdict(self.symmetry) if self.symmetry else None,
@@ -89,11 +91,13 @@ class Spec:
 
     @staticmethod
     def from_json(facts: dict[str, Any]) -> "Spec":
-        rules, symmetry = facts["rules"], facts["symmetry"]
+        rules, symmetry = dict(facts["rules"]), facts["symmetry"]
+        rules |= {name: Fraction(rules.get(name, 0)) for name in _SHARES}
+        rules["protected"] = tuple(rules.get("protected", ()))
         typed: dict[str, Any] = {
             "train": RowSummary(**facts["train"]),
             "test": RowSummary(**facts["test"]),
-            "rules": Rules(**rules | {"floor": Fraction(rules["floor"])}),
+            "rules": Rules(**rules),
             "symmetry": symmetry and Symmetry(**symmetry | {"fields": tuple(symmetry["fields"])}),
             **{name: tuple(facts[name]) for name in ("columns", "classes", "notes")},
         }

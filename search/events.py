@@ -1,32 +1,15 @@
-"""What a trial is given, and what it reports. Imports neither TensorFlow nor Optuna."""
+"""What a trial reports. Imports neither TensorFlow nor Optuna."""
 
 import math
 from dataclasses import dataclass, replace
 from typing import Any
 
-from objectives.activations import ACTIVATIONS
 from objectives.challenge import Challenge
 from objectives.network import Network
 from objectives.scorecard import Scorecard
 from objectives.scoring import count_errors
-from objectives.spec import Track
+from search.method.progress import Progress
 from search.method.recipe import Recipe
-
-SPACE_VERSION = 1  # Raise it with any change to a space's parameters.
-
-
-@dataclass(frozen=True)
-class Problem:
-    """A study's challenge and search space."""
-
-    challenge: Challenge
-    track: Track = "strict"
-    activations: tuple[str, ...] = tuple(ACTIVATIONS)
-
-    @property
-    def space(self) -> dict[str, Any]:
-        """What must stay the same for a study to resume."""
-        return {"version": SPACE_VERSION, "activations": sorted(self.activations)}
 
 
 @dataclass(frozen=True)
@@ -41,6 +24,8 @@ class Candidate:
     test_errors: int | None = None  # None for a table, whose held-out rows score only a leader.
     validation_errors: int | None = None  # Summed over a table's folds.
     diverged: bool = False
+    trained_rows: int | None = None
+    recalls: list[float | None] | None = None  # Cross-validated, for each class that has rows.
 
     @property
     def layers(self) -> list[int]:
@@ -53,7 +38,16 @@ class Candidate:
         """Judge a network, given its errors on the split that steers the search."""
         errors = count_errors(network, challenge.train)
         scored = cls(network, recipe, epochs, False, errors, diverged=not network.finite, **unseen)
-        return replace(scored, passed=Scorecard.of(challenge, scored).passed)
+        passed = Scorecard.of(challenge, scored).passed
+        return replace(scored, passed=passed, trained_rows=len(challenge.trainable))
+
+
+@dataclass(frozen=True)
+class FoldScores:
+    """The accuracy of each fold that was scored at one size, in the study's cost."""
+
+    size: int
+    accuracies: list[float]
 
 
 @dataclass(frozen=True)
@@ -62,3 +56,6 @@ class Miss:
 
     reason: str
     errors: float = math.inf
+
+
+Event = Progress | FoldScores | Candidate

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import optuna
 
-from search.events import Candidate, Problem
+from search.events import Event
 from search.judging import folds, test_rows
-from search.method.progress import Progress
+from search.problem import Problem
 from search.spaces import plain, tied
 from search.spaces.standing import standing_of
 
 
-def run_trial(trial: optuna.Trial, problem: Problem, seed: int) -> Iterator[Progress | Candidate]:
+def run_trial(trial: optuna.Trial, problem: Problem, seed: int) -> Iterator[Event]:
     """Raises TrialPruned, with the reason, unless a network passed."""
     challenge, standing = problem.challenge, standing_of(trial.study)
     space = tied if challenge.symmetry else plain

@@ -96,7 +96,7 @@ def _as_command(request: Request) -> str:
     for name, value in (vars(request) | vars(request.data)).items():
         if name == "activations" and value and not isinstance(value, str):
             value = ",".join(value)
-        for each in value or () if name == "ignore" else [value]:
+        for each in value if isinstance(value, list | tuple) else [value]:
             if name != "data" and each is not None and each is not False:
                 words += [f"--{name.replace('_', '-')}", *([] if each is True else [str(each)])]
     return shlex.join(map(without_password, words))

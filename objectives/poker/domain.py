@@ -25,6 +25,7 @@ _NUMBERS = tuple(map(str, range(len(CLASSES))))
 
 class Poker:
     has_cards = True
+    shortcuts = True
 
     def load(self, options: DataOptions) -> Challenge:
         for option in ("accuracy", "folds", "ignore", *LIMITS):

@@ -16,6 +16,7 @@ from objectives.spec import Spec
 
 class Table:
     has_cards = False
+    shortcuts = False  # They would only trade neurons for weights.
 
     def load(self, options: DataOptions) -> Challenge:
         from objectives.tables.building import table_challenge

@@ -30,5 +30,5 @@ def follow_on(
 
 
 def follow(recipe: Recipe, challenge: Challenge) -> Iterator[Progress | Step]:
-    """Train and shrink on all the challenge's training rows."""
-    return follow_on(recipe, challenge, challenge.train, [challenge.test])
+    """Train and shrink on every row that may be trained on."""
+    return follow_on(recipe, challenge, challenge.trainable, [challenge.test])

@@ -9,8 +9,7 @@ if TYPE_CHECKING:
     from optuna.samplers import BaseSampler
 
 SAMPLERS = ("tpe", "random", "montecarlo")
-# By kind of challenge. The samplers are benchmarked on poker; the table space was tuned with TPE.
-DEFAULT_SAMPLERS = {"poker": "montecarlo", "table": "tpe"}
+DEFAULT_SAMPLER = "montecarlo"
 
 
 def make_sampler(name: str, seed: int) -> "BaseSampler":

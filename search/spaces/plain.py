@@ -9,8 +9,8 @@ from typing import Any
 
 from optuna import Trial
 
-from search.events import Problem
 from search.method.recipe import Recipe
+from search.problem import Problem
 from search.spaces.presets import preset
 from search.spaces.standing import Standing
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from search.events import Problem
+from search.problem import Problem
 
 SEEDS = 8  # One start does not always end at the same size, so it is tried several times.
 

@@ -4,9 +4,9 @@ from optuna import Trial
 
 from objectives.activations import ACTIVATIONS
 from objectives.symmetry import Symmetry
-from search.events import Problem
 from search.method.recipe import Recipe
 from search.method.tying import make_orbit
+from search.problem import Problem
 from search.spaces.presets import preset
 from search.spaces.standing import Standing
 from search.spaces.starts import known_start

@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -27,29 +27,54 @@ Train = Annotated[Path | None, Option("--train", help="The training rows.", rich
 Test = Annotated[Path | None, Option("--test", help="The test rows.", rich_help_panel=_DATA)]
 Uci = Annotated[bool, Option("--uci", help="Download and use UCI's files.", rich_help_panel=_DATA)]
 
-Label = Annotated[
-    str | None,
-    Option("--label", help="The class column's name or position.", rich_help_panel=_TABLE),
-]
+
+def _of_table(flag: str, metavar: str | None, text: str) -> Any:
+    return Option(flag, metavar=metavar, help=text, rich_help_panel=_TABLE)
+
+
+def _limit(flag: str, text: str) -> Any:
+    return Option(flag, metavar="N", help=text, rich_help_panel="Limits on a network")
+
+
+Text = str | None
+Columns = list[str] | None
+Label = Annotated[Text, _of_table("--label", "COL", "The class column's name or position.")]
 Accuracy = Annotated[
-    str | None, Option("--accuracy", help="The floor, as 97% or 0.97.", rich_help_panel=_TABLE)
+    Text,
+    _of_table("--accuracy", "A", "The floor, as 97% or 0.97. Default: a little under the best."),
 ]
-Folds = Annotated[
-    int | None, Option("--folds", help="Folds for cross-validation.", rich_help_panel=_TABLE)
+Recall = Annotated[
+    Text, _of_table("--recall", "R", "The least recall of every class. 0 lifts the default of 50%.")
 ]
-Ignore = Annotated[
-    list[str] | None,
-    Option("--ignore", help="A column to leave out. May be repeated.", rich_help_panel=_TABLE),
+Folds = Annotated[int | None, _of_table("--folds", "K", "Folds for cross-validation.")]
+Split = Annotated[
+    Text, _of_table("--split", "HOW", "random or ordered. Default: ordered if row order matters.")
 ]
-MaxDepth = Annotated[
-    int | None,
-    Option("--max-depth", help="Most hidden layers. Default: 8.", rich_help_panel=_TABLE),
+Group = Annotated[
+    Text, _of_table("--group", "COL", "Keep each value of this column on one side of every split.")
 ]
-MaxWidth = Annotated[
-    int | None,
-    Option("--max-width", help="Most neurons in a layer. Default: 200.", rich_help_panel=_TABLE),
+Ignore = Annotated[Columns, _of_table("--ignore", "COL", "A column to leave out. May be repeated.")]
+Use = Annotated[
+    Columns, _of_table("--use", "COL", "Keep a column that would be left out. May be repeated.")
 ]
-MaxEpochs = Annotated[
-    int | None,
-    Option("--max-epochs", help="Most epochs a network. Default: 10000.", rich_help_panel=_TABLE),
+Category = Annotated[
+    Columns, _of_table("--category", "COL", "Read a column as categories. May be repeated.")
 ]
+Interchangeable = Annotated[
+    Text,
+    _of_table(
+        "--interchangeable", "COLS", "Columns whose order does not matter: a,b,c or a1+b1,a2+b2."
+    ),
+]
+Cost = Annotated[
+    Text,
+    _of_table(
+        "--cost", "WHAT", "What to have fewest of: neurons (the default), weights or inputs."
+    ),
+]
+Integer = Annotated[
+    bool, _of_table("--integer", None, "Judge and export networks in integer arithmetic.")
+]
+MaxDepth = Annotated[int | None, _limit("--max-depth", "Most hidden layers. Default: 8.")]
+MaxWidth = Annotated[int | None, _limit("--max-width", "Most neurons in a layer. Default: 200.")]
+MaxEpochs = Annotated[int | None, _limit("--max-epochs", "Most epochs a network. Default: 10000.")]

@@ -26,6 +26,7 @@ from sqlalchemy.exc import DBAPIError, OperationalError
 
 from objectives.errors import FewestError
 from studies.storage.location import Place, locate
+from studies.storage.migrations import format_of, migrate
 from studies.storage.schema import FORMAT, formats
 
 T = TypeVar("T")
@@ -169,6 +170,8 @@ class Database:
             self.write(self._set_up)
         elif self.writable:
             self._share()
+            if self.read(format_of) < FORMAT:
+                self.write(migrate)
 
     def _set_up(self, connection: Connection) -> None:
         from studies.storage.optuna_tables import create_tables

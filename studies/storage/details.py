@@ -8,6 +8,7 @@ from sqlalchemy import func, select
 from objectives.errors import FewestError
 from objectives.network import Network
 from search.method.recipe import Recipe
+from studies.storage.migrations import as_of
 from studies.storage.ranking import Entry, Filter, board, closest, entries, leader
 from studies.storage.schema import networks, runs, traces, trials, weights
 from studies.storage.study import Study
@@ -29,6 +30,7 @@ class TrialDetail:
     path: list[Entry]  # Every network that it judged, in order.
     params: dict[str, Any]  # The sampled settings.
     curve: list[tuple[int, list[int], float | None]]  # Epoch, layers, and loss where finite.
+    folds: list[tuple[int, list[float]]] | None  # Each size, with its scored folds' accuracies.
     started_at: float
     epochs: int
     total_s: float
@@ -68,6 +70,7 @@ def load_trial(study: Study, number: int) -> TrialDetail:
     query = (
         select(
             *traces.c["params", "curve"],
+            as_of(study.format, traces.c.folds),
             *trials.c["started_at", "epochs", "total_s", "storage_s", "audit_s"],
             *runs.c["command", "sampler", "versions", "machine"],
         )

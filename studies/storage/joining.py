@@ -10,7 +10,7 @@ from sqlalchemy import Connection, select
 from objectives.challenge import Challenge
 from objectives.errors import FewestError
 from objectives.spec import Spec
-from search.events import Problem
+from search.problem import Problem
 from studies.storage.database import Database, now
 from studies.storage.optuna_tables import Joined
 from studies.storage.schema import challenges, studies
@@ -80,10 +80,8 @@ def _differences(stored: dict[str, Any], wanted: dict[str, Any]) -> list[str]:
         for name in before
         if before[name] != after[name]
     ]
-    if not found and stored["space"] != wanted["space"]:
-        keys = sorted(stored["space"].keys() | wanted["space"].keys())
-        changed = [key for key in keys if stored["space"].get(key) != wanted["space"].get(key)]
-        found.append(f"its search space differs from this release's in {', '.join(changed)}")
+    if stored["space"].get("version", 0) > wanted["space"]["version"]:
+        found.append("its search space is from a later version of Fewest")
     return found
 
 
@@ -96,6 +94,9 @@ def _settings(study: dict[str, Any]) -> dict[str, Any]:
     return {
         "--track": study["track"],
         "--activations": ",".join(study["activations"]),
+        "shortcuts": "on" if study["space"].get("shortcuts") else "off",
+        "--cost": rules.cost,
+        "--integer": "on" if rules.integer else "off",
         "--accuracy": rules.floor_text,
         "--folds": study["description"]["folds"] or "none",
         "--max-depth": rules.max_depth,

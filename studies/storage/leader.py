@@ -37,7 +37,7 @@ def claim_contender(
         select(networks.c.id, networks.c.confirmed)
         .join_from(networks, trials, ranking.OWNER)
         .where(networks.c.study_id == study.id, networks.c.passed.is_(True), settled)
-        .order_by(*ranking.RANKING)
+        .order_by(*ranking.best_first(study))
         .limit(1)
     )
 

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Row, func, select
 from search.objective import penalised
 from studies.storage.activity import SILENT_AFTER_S
 from studies.storage.database import now
-from studies.storage.ranking import MERIT
+from studies.storage.ranking import closest_first, cost_of
 from studies.storage.schema import networks, trials, workers
 from studies.storage.study import Study
 
@@ -27,13 +27,14 @@ def update_trial(
     key = {"study_id": study.id, "number": number}
     trial = connection.execute(select(trials).filter_by(**key)).one()
     own = {"study_id": study.id, "trial": number}
-    best = connection.execute(select(networks).filter_by(**own).order_by(*MERIT).limit(1)).first()
+    of_trial = select(networks, cost_of(study).label("cost")).filter_by(**own)
+    best = connection.execute(of_trial.order_by(*closest_first(study)).limit(1)).first()
     first_pass = select(func.min(networks.c.found_after_s)).filter_by(**own, passed=True)
     state = state or trial.state
     if state != "running":
         from studies.storage.optuna_tables import Joined
 
-        value = penalised(best.hidden_neurons, best.errors) if best and best.passed else None
+        value = penalised(best.cost, best.errors) if best and best.passed else None
         if value is not None:
             state = "passed"
         elif state == "passed":

@@ -7,13 +7,11 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, Row, Select, case, func, literal, select
 
 from objectives.errors import FewestError
+from objectives.rules import COSTS
+from studies.storage.migrations import as_of
 from studies.storage.schema import networks, trials
 from studies.storage.study import Study
 
-# Among passing networks. The earlier of two equals wins, so a tie never changes the leader.
-RANKING = (networks.c.hidden_neurons, networks.c.errors, networks.c.parameters, networks.c.id)
-# Passing networks, then the closest failures. A diverged one is no distance away, and comes last.
-MERIT = (networks.c.errors_away.nulls_last(), networks.c.passed.desc().nulls_last(), *RANKING)
 OWNER = (trials.c.study_id == networks.c.study_id) & (trials.c.number == networks.c.trial)
 STATES = ("running", "passed", "pruned", "failed")
 
@@ -42,6 +40,11 @@ class Entry(NamedTuple):
     found_after_s: float | None  # On the study's clock, which runs only during searches.
     first_pass_after_s: float | None
     reason: str | None  # Why the trial was pruned, failed or ended early.
+    shortcut: bool  # Whether the output layer also reads the inputs.
+    weights: int | None  # Those that are not zero. This and the rest are None from format 1.
+    inputs: int | None  # The columns that it reads.
+    trained_rows: int | None
+    recalls: list[float | None] | None  # Cross-validated, by class.
     network_id: int | None
 
 
@@ -70,12 +73,23 @@ class Filter:
         return chosen if self.everything or self.state else [*chosen, columns.passed]
 
 
+SORTS = tuple(name for name in Entry._fields if name != "recalls")
 PASSING, EVERYTHING = Filter(), Filter(everything=True)
-_COLUMNS: dict[str, ColumnElement[Any]] = {
-    **{column.name: column for column in (*trials.c, *networks.c)},
-    "trial": trials.c.number,
-    "network_id": networks.c.id,
-}
+
+
+def best_first(study: Study) -> tuple[ColumnElement[Any], ...]:
+    """Among passing networks. The earlier of two equals wins, so a tie never changes the leader."""
+    return cost_of(study), networks.c.errors, networks.c.parameters, networks.c.id
+
+
+def closest_first(study: Study) -> tuple[ColumnElement[Any], ...]:
+    """Passing networks, then the closest failures. A diverged one comes last."""
+    passes = networks.c.passed.desc().nulls_last()
+    return networks.c.errors_away.nulls_last(), passes, *best_first(study)
+
+
+def cost_of(study: Study) -> ColumnElement[int]:
+    return networks.c[COSTS[study.spec.rules.cost]]
 
 
 def board(
@@ -91,7 +105,7 @@ def board(
 
     The leader comes first, ahead of any smaller network that still awaits its audit.
     """
-    if sort not in Entry._fields:
+    if sort not in SORTS:
         raise FewestError(f"cannot sort by {sort!r}")
 
     def read(connection: Connection) -> Sequence[Row[Any]]:
@@ -116,13 +130,15 @@ def count(study: Study, only: Filter = PASSING) -> int:
 
 def leader(study: Study) -> Entry | None:
     """The best network whose audit holds. For a table, the best with its held-out rows scored."""
-    found = entries(study, networks.c.confirmed, order=RANKING, top=1)
+    found = entries(study, networks.c.confirmed, order=best_first(study), top=1)
     return found[0]._replace(rank=1, leader=True) if found else None
 
 
 def closest(study: Study) -> Entry | None:
     """The best passing network, audited or not, or else the failing one fewest errors away."""
-    found = passing(study, top=1) or entries(study, ~networks.c.diverged, order=MERIT, top=1)
+    found = passing(study, top=1) or entries(
+        study, ~networks.c.diverged, order=closest_first(study), top=1
+    )
     return found[0] if found else None
 
 
@@ -130,8 +146,8 @@ def improvements(study: Study) -> list[Entry]:
     """Each passing network that was smaller than all before it, oldest first."""
     firsts = select(func.min(networks.c.id)).filter_by(study_id=study.id, passed=True)
     found: list[Entry] = []
-    sizes = networks.c.id.in_(firsts.group_by(networks.c.hidden_neurons))
-    for entry in entries(study, sizes, order=[networks.c.hidden_neurons]):
+    sizes = networks.c.id.in_(firsts.group_by(cost_of(study)))
+    for entry in entries(study, sizes, order=[cost_of(study)]):
         if not found or (entry.network_id or 0) < (found[-1].network_id or 0):
             found.append(entry)
     return found[::-1]
@@ -140,7 +156,24 @@ def improvements(study: Study) -> list[Entry]:
 def passing(study: Study, trial: int | None = None, top: int | None = None) -> list[Entry]:
     """Passing networks, of the study or of one trial, best first."""
     own = [] if trial is None else [networks.c.trial == trial]
-    return entries(study, networks.c.passed.is_(True), *own, order=RANKING, top=top)
+    return entries(study, networks.c.passed.is_(True), *own, order=best_first(study), top=top)
+
+
+def near_misses(study: Study, top: int) -> list[Entry]:
+    """Failing networks smaller than any that passes, the fewest errors away first."""
+    failing = [networks.c.passed.is_(False), ~networks.c.diverged]
+    for best in passing(study, top=1):
+        failing.append(cost_of(study) < getattr(best, COSTS[study.spec.rules.cost]))
+    return entries(study, *failing, order=closest_first(study), top=top)
+
+
+def frontier(study: Study) -> list[Entry]:
+    """The best network of each size, passing or not, smallest first."""
+    order = (networks.c.passed.desc(), *best_first(study))
+    place = func.row_number().over(partition_by=cost_of(study), order_by=order).label("place")
+    placed = select(networks.c.id, place).filter_by(study_id=study.id, diverged=False).subquery()
+    bests = networks.c.id.in_(select(placed.c.id).where(placed.c.place == 1))
+    return entries(study, bests, order=best_first(study))
 
 
 def latest(study: Study, top: int) -> list[Entry]:
@@ -151,21 +184,28 @@ def entries(
     study: Study, *conditions: Any, order: Sequence[Any], top: int | None = None
 ) -> list[Entry]:
     """Stored networks, whether or not they are their trial's best. They carry no rank."""
-    columns: dict[str, Any] = _COLUMNS | {"rank": literal(None), "leader": literal(False)}
+    columns: dict[str, Any] = _columns(study) | {"rank": literal(None), "leader": literal(False)}
     query = select(*(columns[name].label(name) for name in Entry._fields))
     query = query.join_from(networks, trials, OWNER).where(networks.c.study_id == study.id)
     rows = study.database.rows(query.where(*conditions).order_by(*order).limit(top))
     return [_entry(row) for row in rows]
 
 
+def _columns(study: Study) -> dict[str, ColumnElement[Any]]:
+    stored = {column.name: as_of(study.format, column) for column in (*trials.c, *networks.c)}
+    return stored | {"trial": trials.c.number, "network_id": networks.c.id}
+
+
 def _ranked(connection: Connection, study: Study, numbered: bool = True) -> Select[Any]:
     confirmed = select(networks.c.id, networks.c.trial).filter_by(study_id=study.id, confirmed=True)
-    first, its_trial = connection.execute(confirmed.order_by(*RANKING).limit(1)).first() or (-1, -1)
+    first, its_trial = connection.execute(
+        confirmed.order_by(*best_first(study)).limit(1)
+    ).first() or (-1, -1)
     leads = trials.c.number == its_trial
     shown = networks.c.id == case((leads, first), else_=trials.c.network_id)
-    order = (leads.desc(), *MERIT, trials.c.number)
+    order = (leads.desc(), *closest_first(study), trials.c.number)
     rank = func.row_number().over(order_by=order) if numbered else literal(None)
-    columns = _COLUMNS | {"rank": rank, "leader": leads}
+    columns = _columns(study) | {"rank": rank, "leader": leads}
     query = select(*(columns[name].label(name) for name in (*Entry._fields, "depth")))
     return query.outerjoin_from(trials, networks, shown).where(trials.c.study_id == study.id)
 
@@ -175,6 +215,7 @@ def _entry(row: Row[Any]) -> Entry:
     return stored._replace(
         rank=stored.rank if stored.passed else None,
         passed=bool(stored.passed),
+        shortcut=bool(stored.shortcut),
         diverged=bool(stored.diverged),
         layers=[int(width) for width in row.layers.split("-")] if row.layers else [],
         activations=row.activations.split("-") if row.activations else [],

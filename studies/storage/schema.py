@@ -21,7 +21,7 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
-FORMAT = 1
+FORMAT = 2
 metadata = MetaData()
 
 
@@ -96,7 +96,7 @@ trials = _table(
 )
 
 # Bulky values have tables of their own, so that ranking scans narrow rows.
-traces = _table("traces", 2, study_id=Integer, number=Integer, params=JSON, curve=JSON)
+traces = _table("traces", 2, study_id=Integer, number=Integer, params=JSON, curve=JSON, folds=JSON)
 
 networks = _table(
     "networks",
@@ -125,8 +125,18 @@ networks = _table(
     validation_errors=Integer,
     deck_errors=Integer,
     found_after_s=Double,
+    shortcut=Boolean,
+    weights=Integer,  # Those that are not zero.
+    inputs=Integer,  # The columns that it reads.
+    trained_rows=Integer,
+    recalls=JSON,
 )
 
 weights = _table("weights", 1, network_id=Integer, data=LargeBinary, recipe=JSON, confusion=JSON)
 
 references = _table("references", 2, data=Text, name=Text, result=JSON)
+
+# The format that added each column. Rows from before it hold NULL there.
+ADDED = dict.fromkeys(
+    (traces.c.folds, *networks.c["shortcut", "weights", "inputs", "trained_rows", "recalls"]), 2
+)

@@ -3,18 +3,18 @@
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import select
+from sqlalchemy import select, true
 
 from objectives.errors import FewestError
 from objectives.scorecard import Result, Scorecard
 from objectives.spec import Spec, Track
 from studies.storage.database import Database
 from studies.storage.location import Place
-from studies.storage.schema import challenges, studies
+from studies.storage.schema import challenges, formats, studies
 
 if TYPE_CHECKING:  # These load NumPy, which the leaderboard is quicker without.
     from objectives.challenge import Challenge
-    from search.events import Problem
+    from search.problem import Problem
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +23,7 @@ class Study:
 
     database: Database = field(repr=False)
     spec: Spec = field(repr=False)
+    format: int  # The database's.
     id: int
     name: str
     track: Track
@@ -37,6 +38,10 @@ class Study:
         """Caveats to show wherever results are shown."""
         return list(self.spec.notes)
 
+    @property
+    def shortcuts(self) -> bool:
+        return bool(self.space.get("shortcuts"))
+
     def scorecard(self, result: Result) -> Scorecard:
         return Scorecard.of(self.spec, result)
 
@@ -49,17 +54,26 @@ class Study:
         return Challenge.from_bytes(b"".join(row.data for row in rows))
 
     def problem(self) -> "Problem":
-        from search.events import Problem
+        from search.problem import Problem
 
-        return Problem(self.challenge(), self.track, tuple(self.activations))
+        return Problem(self.challenge(), self.track, tuple(self.activations), self.shortcuts)
 
 
 def list_studies(database: Database) -> list[Study]:
     """Every study, the most recently searched first."""
     names = [each.name for each in fields(Study) if each.name in studies.c]
-    query = select(studies).order_by(studies.c.joined_at.desc(), studies.c.id.desc())
+    query = (
+        select(studies, formats.c.version)
+        .join(formats, true())
+        .order_by(studies.c.joined_at.desc(), studies.c.id.desc())
+    )
     return [
-        Study(database, Spec.from_json(row.description), **{n: getattr(row, n) for n in names})
+        Study(
+            database,
+            Spec.from_json(row.description),
+            row.version,
+            **{n: getattr(row, n) for n in names},
+        )
         for row in database.rows(query)
     ]
 

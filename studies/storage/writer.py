@@ -8,12 +8,13 @@ import threading
 import time
 import uuid
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from typing import Any, TypeVar
 
 from sqlalchemy import Connection, func, select
 
-from search.events import Candidate
+from objectives.costs import sizes
+from search.events import Candidate, FoldScores
 from search.method.progress import Progress
 from studies.storage.database import now
 from studies.storage.optuna_tables import Joined
@@ -40,6 +41,7 @@ class TrialLog:
     optuna_id: int
     seed: int
     params: dict[str, Any] = field(default_factory=dict)
+    folds: list[FoldScores] = field(default_factory=list)
     steps: int = 0  # Networks saved.
     epochs: int = 0
     audit_s: float = 0
@@ -174,7 +176,7 @@ class TrialWriter:
             key = {"study_id": self.study.id, "number": log.number}
             running = self._progress(log) | {"state": "running", "reason": None}
             connection.execute(trials.update().filter_by(**key), running)
-            trace = {"params": log.params, "curve": log.curve}
+            trace = {"params": log.params, "curve": log.curve, "folds": [*map(astuple, log.folds)]}
             connection.execute(traces.update().filter_by(**key), trace)
 
     def _progress(self, log: TrialLog) -> dict[str, Any]:
@@ -195,7 +197,10 @@ def _scores(study: Study, candidate: Candidate) -> dict[str, Any]:
         "passed": bool(candidate.passed) and not diverged,
         "confirmed": False,
         "diverged": diverged,
-        "hidden_neurons": network.hidden_neurons,
+        **sizes(network, study.spec),
+        "shortcut": getattr(network, "shortcut", None) is not None,
+        "trained_rows": candidate.trained_rows,
+        "recalls": candidate.recalls,
         "total_neurons": network.total_neurons,
         "depth": len(network.layers),
         "layers": "-".join(map(str, network.layers)),

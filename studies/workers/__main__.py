@@ -74,8 +74,9 @@ class WorkerProcess:
         self.writer = writer = TrialWriter(study, Run(**job["run"]), job["worker_id"])
         writer.beat()
         Thread(target=self._beat, args=[writer], daemon=True).start()
-        until = job["until_neurons"]
-        return Worker(writer, run_trial, until, self.finish, self.abort, self.tell).work()
+        return Worker(
+            writer, run_trial, finish=self.finish, abort=self.abort, tell=self.tell, **job["goals"]
+        ).work()
 
     def _listen(self) -> None:
         for number, line in enumerate(self._orders):

@@ -89,7 +89,11 @@ class Launcher:
                 "db": study.database.address,
                 "study": study.name,
                 "run": asdict(run),
-                "until_neurons": request.until_neurons,
+                "goals": {
+                    "until_neurons": request.until_neurons,
+                    "start": request.start_layers,
+                    "parent": request.parent,
+                },
             }
             # From here on workers wait for the database, and we stay free to hear a signal.
             study.database.patience = study.database.lock_patience = 0

@@ -1,6 +1,7 @@
 """What a user asks of a search, and the study that this means."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import cast, get_args
@@ -8,13 +9,15 @@ from typing import cast, get_args
 from objectives.activations import ACTIVATIONS
 from objectives.challenge import Challenge
 from objectives.errors import FewestError
-from objectives.loading import load_challenge
+from objectives.loading import domain_of, load_challenge
 from objectives.options import DataOptions
+from objectives.rules import Rules
 from objectives.spec import Track
-from search.events import Problem
-from search.samplers import DEFAULT_SAMPLERS, SAMPLERS
+from search.problem import Problem
+from search.samplers import DEFAULT_SAMPLER, SAMPLERS
 from studies.storage import Database, Study, list_studies
 from studies.storage.location import Place
+from studies.workers.inheritance import find_parent
 
 DEFAULT_MINUTES = 2
 _TABLE_STUDY = "table"
@@ -37,6 +40,9 @@ class Request:
     minutes: float | None = None
     trials: int | None = None
     until_neurons: int | None = None
+    shortcuts: bool | None = None
+    start: str | Sequence[int] | None = None
+    from_: str | int | None = None
 
     def __post_init__(self) -> None:
         for name, (least, most) in (_RANGES | {"seed": (0, 2**63 - 1)}).items():
@@ -57,6 +63,22 @@ class Request:
             for value in values:
                 if value is not None and value not in known:
                     raise FewestError(f"--{option} takes {', '.join(known)}, not {value!r}")
+
+        if self.start_layers and self.parent:
+            raise FewestError("--start and --from both say where trials begin: give one of them")
+
+    @property
+    def start_layers(self) -> list[int] | None:
+        if self.start is None:
+            return None
+        text = self.start if isinstance(self.start, str) else "-".join(map(str, self.start))
+        if not re.fullmatch(r"[1-9][0-9]{0,5}([-,x ][1-9][0-9]{0,5})*", text.strip()):
+            raise FewestError(f"--start takes hidden widths such as 64-32-16, not {self.start!r}")
+        return [int(width) for width in re.findall("[0-9]+", text)]
+
+    @property
+    def parent(self) -> str | None:
+        return None if self.from_ is None else str(self.from_).lower()
 
     @property
     def seconds(self) -> float:
@@ -93,9 +115,14 @@ class Request:
             self._check_track(challenge)
         track = cast(Track, self.track or (old.track if old else "strict"))
         names = self._activation_names() or (old.activations if old else ACTIVATIONS)
-        problem = Problem(challenge, track, tuple(name for name in ACTIVATIONS if name in names))
-        sampler = self.sampler or DEFAULT_SAMPLERS[challenge.kind]
+        usual = old.shortcuts if old else domain_of(challenge).shortcuts
+        shortcuts = usual if self.shortcuts is None else self.shortcuts
+        problem = Problem(challenge, track, tuple(n for n in ACTIVATIONS if n in names), shortcuts)
+        self._check_start(challenge.rules)
+        sampler = self.sampler or DEFAULT_SAMPLER
         study = join_study(database, name, problem, sampler, self.seed or 0)
+        if self.parent:
+            find_parent(study, self.parent)
         say(f"{'Resuming' if old else 'Starting'} study {name} ({track}) in {database.name}")
         for label, rows in (("Training", challenge.train), ("Test", challenge.test)):
             say(f"{label} rows: {len(rows):,} from {rows.source}")
@@ -112,8 +139,14 @@ class Request:
         return (*usual, *names, track)[0]
 
     def _check_track(self, challenge: Challenge) -> None:
-        if self.track == "augmented" and challenge.symmetry is None:
+        if self.track == "augmented" and not domain_of(challenge).has_cards:
             raise FewestError("the augmented track reorders cards, so it is for poker only")
+
+    def _check_start(self, rules: Rules) -> None:
+        layers = self.start_layers or []
+        if len(layers) > rules.max_depth or max(layers, default=0) > rules.max_width:
+            limits = f"{rules.max_depth} hidden layers of {rules.max_width} neurons"
+            raise FewestError(f"--start is past this study's limit of {limits}")
 
     def _activation_names(self) -> list[str]:
         given = self.activations

@@ -3,15 +3,17 @@
 import time
 import traceback
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from threading import Event
 
 import optuna
 import psutil
 
 from objectives.errors import FewestError
-from search.events import Candidate, Problem
+from search.events import Candidate, FoldScores
+from search.events import Event as TrialEvent
 from search.method.progress import Progress
+from search.problem import Problem
 from search.samplers import make_sampler
 from studies.results.leader import is_quick, score_as_leader
 from studies.results.terminal import shape
@@ -20,8 +22,9 @@ from studies.storage.leader import claim_contender, record
 from studies.storage.optuna_study import begin_trial, optuna_study
 from studies.storage.outcomes import STOPPED
 from studies.storage.writer import TrialLog, TrialWriter, derive_seed
+from studies.workers.inheritance import StoredNetworks, find_parent
 
-TrialFunction = Callable[[optuna.Trial, Problem, int], Iterator[Progress | Candidate]]
+TrialFunction = Callable[[optuna.Trial, Problem, int], Iterator[TrialEvent]]
 # Each XLA compile leaks, so a worker makes way for a fresh one once it has grown by this much.
 _GROWTH, _WARM_UP_TRIALS = 1.08, 5
 
@@ -33,13 +36,20 @@ class Worker:
     writer: TrialWriter
     run_trial: TrialFunction
     until_neurons: int | None
+    start: list[int] | None
+    parent: str | None
     finish: Event
     abort: Event
     tell: Callable[..., None]  # Sends the launcher an event and its details.
 
     def __post_init__(self) -> None:
         self.study = self.writer.study
-        self.problem = self.study.problem()
+        self.problem = replace(
+            self.study.problem(),
+            start=None if self.start is None else tuple(self.start),
+            parent=find_parent(self.study, self.parent) if self.parent else None,
+            archive=StoredNetworks(self.study),
+        )
         self.optuna = optuna_study(self.study.database, self.study.name)
 
     def work(self) -> bool:
@@ -83,6 +93,8 @@ class Worker:
                     log.observe(event)
                     doing = f"trial {log.number}: {shape(event.layers)}, epoch {event.epoch:,}"
                     self.tell("doing", text=doing)
+                elif isinstance(event, FoldScores):
+                    log.folds = [*log.folds, event]
                 else:
                     self._keep(log, event)
                 if self.finish.is_set():

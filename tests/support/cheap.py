@@ -15,9 +15,10 @@ import optuna
 from objectives.challenge import Challenge, Rows
 from objectives.network import Network
 from objectives.rules import Rules
-from search.events import Candidate, Problem
+from search.events import Candidate
 from search.method.progress import Progress
 from search.method.recipe import Recipe
+from search.problem import Problem
 
 SIZES = 3
 

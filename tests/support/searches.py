@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import select
 
 from objectives.challenge import Challenge
-from search.events import Problem
+from search.problem import Problem
 from studies.storage import Database, Study, ranking
 from studies.storage.joining import join_study
 from studies.storage.optuna_study import optuna_study

@@ -28,6 +28,18 @@ def search(
         str | None, Option(help="Allow only these, as in relu,tanh. Default: all.")
     ] = None,
     sampler: Annotated[str | None, Option(help="tpe, random or montecarlo.")] = None,
+    shortcuts: Annotated[
+        bool | None,
+        Option(
+            help="Let the output layer read the inputs too. Default: for poker, not for a table."
+        ),
+    ] = None,
+    start: Annotated[
+        str | None, Option(metavar="WIDTHS", help="Begin each trial at this shape, as in 64-32-16.")
+    ] = None,
+    from_: Annotated[
+        str | None, Option("--from", metavar="TRIAL|RECORD", help="Build on this network.")
+    ] = None,
     minutes: Annotated[
         float | None,
         Option(help="Default: 2, or no limit if another goal is given.", rich_help_panel=_STOP),
@@ -46,6 +58,14 @@ def search(
     accuracy: options.Accuracy = None,
     folds: options.Folds = None,
     ignore: options.Ignore = None,
+    use: options.Use = None,
+    category: options.Category = None,
+    interchangeable: options.Interchangeable = None,
+    split: options.Split = None,
+    group: options.Group = None,
+    recall: options.Recall = None,
+    cost: options.Cost = None,
+    integer: options.Integer = False,
     max_depth: options.MaxDepth = None,
     max_width: options.MaxWidth = None,
     max_epochs: options.MaxEpochs = None,
@@ -74,6 +94,14 @@ def search(
         accuracy=accuracy,
         folds=folds,
         ignore=tuple(ignore or ()),
+        use=tuple(use or ()),
+        category=tuple(category or ()),
+        interchangeable=interchangeable,
+        split=split,
+        group=group,
+        recall=recall,
+        cost=cost,
+        integer=integer,
         max_depth=max_depth,
         max_width=max_width,
         max_epochs=max_epochs,
@@ -87,6 +115,9 @@ def search(
         sampler=sampler,
         seed=seed,
         workers=workers,
+        shortcuts=shortcuts,
+        start=start,
+        from_=from_,
         minutes=minutes,
         trials=trials,
         until_neurons=until_neurons,

@@ -79,6 +79,6 @@ def _listed(top: int | None, offset: int = 0) -> list[Entry]:
         _filter(),
         top=top if _on_track() else 0,
         offset=offset,
-        sort=choice("sort", Entry._fields) or "rank",
+        sort=choice("sort", ranking.SORTS) or "rank",
         descending=choice("order", ("asc", "desc")) == "desc",
     )

@@ -6,7 +6,7 @@ import numpy as np
 from flask import Blueprint, render_template
 from flask.typing import ResponseReturnValue
 
-from objectives.arrays import Array
+from objectives.arrays import Array, among
 from objectives.challenge import Challenge
 from objectives.loading import domain_of
 from studies.dashboard.jobs import panel
@@ -49,11 +49,7 @@ def _summary(study: Study) -> dict[str, Any]:
 
 
 def _shared(train: Array, test: Array) -> int:
-    def whole(x: Array) -> Array:
-        return np.ascontiguousarray(x + 0).view(f"V{x[0].nbytes}").ravel()  # -0.0 + 0 is 0.0.
-
-    known, sought = np.sort(whole(train)), whole(test)
-    return int((known.take(np.searchsorted(known, sought), mode="clip") == sought).sum())
+    return int(among(test, train).sum())
 
 
 def _sets(hands: Array) -> Array:

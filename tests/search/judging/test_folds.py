@@ -9,10 +9,11 @@ from objectives.challenge import Challenge, Rows
 from objectives.folds import split
 from objectives.rules import Rules
 from objectives.scoring import count_errors
-from search.events import Candidate, Problem
+from search.events import Candidate
 from search.judging.folds import Descent
 from search.method.following import follow
 from search.method.shrinking import Step
+from search.problem import Problem
 from search.samplers import SAMPLERS, make_sampler
 from search.spaces.plain import suggest_recipe
 from search.trial import run_trial

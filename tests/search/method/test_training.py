@@ -13,7 +13,7 @@ from objectives.options import DataOptions
 from objectives.poker.audit import is_quick
 from objectives.poker.hands import classify
 from objectives.rules import Rules
-from search.events import Candidate, Problem
+from search.events import Candidate
 from search.judging.test_rows import score
 from search.method.following import follow, make_trainer
 from search.method.loop import compile_loop
@@ -22,6 +22,7 @@ from search.method.recipe import Move, Recipe
 from search.method.shrinking import Shrinker, Step
 from search.method.training import Trainer
 from search.objective import penalised
+from search.problem import Problem
 from search.spaces.tied import suggest_recipe
 from search.trial import run_trial
 

@@ -18,9 +18,10 @@ from objectives.options import DataOptions
 from objectives.poker.dealing import deal
 from objectives.poker.hands import CLASSES, COLUMNS, SYMMETRY
 from objectives.rules import Rules
-from search.events import Candidate, Problem
+from search.events import Candidate
 from search.method.progress import Progress
 from search.method.recipe import Move, Recipe
+from search.problem import Problem
 from search.spaces.presets import preset
 from studies.dashboard.app import create_app
 from studies.results.leader import score_as_leader

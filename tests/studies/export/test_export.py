@@ -10,9 +10,10 @@ from objectives.arrays import pack, unpack
 from objectives.errors import FewestError
 from objectives.loading import load_challenge
 from objectives.poker.files import read_hands
-from search.events import Candidate, Problem
+from search.events import Candidate
 from search.method.recipe import Recipe
 from search.method.runtime import tensorflow
+from search.problem import Problem
 from studies.export import Submission, as_zip, export_trial, write
 from studies.export.collecting import shareable
 from studies.export.report import markdown

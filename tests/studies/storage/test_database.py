@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 from objectives.errors import FewestError
 from objectives.rules import Rules
-from search.events import Problem
+from search.problem import Problem
 from studies.results.status import status
 from studies.storage import Database, joining, open_study, ranking
 from studies.storage.backup import back_up
@@ -39,7 +39,7 @@ def foreign(file):
 
 def newer(file):
     new_study(file)
-    sql(file, "UPDATE fewest_format SET version = 2")
+    sql(file, "UPDATE fewest_format SET version = 3")
 
 
 def truncated(file):
@@ -53,7 +53,7 @@ def truncated(file):
         (lambda file: file.write_text("1,2,3\n" * 100), "not a Fewest database"),
         (lambda file: file.write_text("x"), "not a Fewest database"),
         (foreign, "not a Fewest database"),
-        (newer, "format 2, newer"),
+        (newer, "format 3, newer"),
         (truncated, "damaged"),
     ],
 )
@@ -149,14 +149,14 @@ def test_studies_share_a_challenge_stored_in_parts(db, monkeypatch):
         ({"challenge": replace(small_table(), classes=("x", "y"))}, "classes differ"),
         ({"activations": ("relu",)}, "--activations gaussian,.*, not relu"),
         ({"track": "augmented"}, "--track strict, not augmented"),
-        ({}, "search space differs .* in version"),
+        ({}, "search space is from a later version"),
     ],
 )
 def test_a_different_study_is_not_resumed(file, change, named, monkeypatch):
     problem = Problem(small_table())
     with Database(file, create=True) as database:
         joining.join_study(database, "s", problem, "tpe", 0)
-        monkeypatch.setattr("search.events.SPACE_VERSION", 0)
+        monkeypatch.setattr("search.problem.SPACE_VERSION", 0)
         with pytest.raises(FewestError, match=f"{named}.*--study NAME"):
             joining.join_study(database, "s", replace(problem, **change), "tpe", 0)
 

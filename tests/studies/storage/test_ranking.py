@@ -58,7 +58,7 @@ def test_the_board_ranks_filters_sorts_and_pages(db, writer_for, add_trial, cand
     assert (ranking.count(study), ranking.count(study, EVERYTHING)) == (4, 7)
     assert [e.hidden_neurons for e in ranking.improvements(study)] == [9, 7]
     assert status(study)["trials"] == {"running": 0, "passed": 4, "pruned": 2, "failed": 1}
-    for field in ranking.Entry._fields:
+    for field in ranking.SORTS:
         assert len(board(study, EVERYTHING, sort=field)) == 7
     optuna = optuna_study(study.database, "table")
     assert (optuna.best_trial.number, int(optuna.best_value)) == (1, 7)

@@ -227,7 +227,7 @@ def test_a_search_finds_its_study_and_data(file, poker, tmp_path):
     def opened(**options):
         study = Request(file, **options).open(print)
         study.database.close()
-        return study.name, study.track, study.spec["train"]["rows"], study.activations[0]
+        return study.name, study.track, len(study.spec.train), study.activations[0]
 
     new_study(file, "mine", poker)
     assert opened() == ("mine", "strict", 100, "gaussian")
