@@ -6,9 +6,10 @@ from itertools import pairwise
 import numpy as np
 
 from objectives.challenge import Rows
-from objectives.network import Network
+from objectives.network import Block, Network
+from search.method.model import Model
 from search.method.optimiser import Optimiser
-from search.method.tying import Model, make_orbit
+from search.method.tying import make_orbit
 
 # Keras's defaults, and the range of its "uniform" initialiser.
 _BATCH, _RATE, _BETAS, _INITIAL_RANGE = 32, 1e-3, (0.9, 0.999), 0.05
@@ -22,8 +23,8 @@ def train_plainly(rows: Rows, layers: Sequence[int], classes: int, seed: int) ->
         for before, after in pairwise([columns, *layers, classes])
     )
     untied = (make_orbit("free", "all", columns, None),) * layers[0]
-    optimiser = Optimiser(Model(weights, ("relu",) * len(layers), untied))
-    optimiser.betas = _BETAS
+    blocks = tuple((Block("relu", 1),) * width for width in layers)
+    optimiser = Optimiser(Model(weights, blocks, untied), betas=_BETAS)
     batch = min(_BATCH, len(rows))
     steps = len(rows) // batch
     while True:
@@ -33,5 +34,5 @@ def train_plainly(rows: Rows, layers: Sequence[int], classes: int, seed: int) ->
         yield Network(
             tuple(matrix[:, :-1].T for matrix in model.weights),
             tuple(matrix[:, -1] for matrix in model.weights),
-            model.activations,
+            model.runs,
         )

@@ -1,26 +1,37 @@
 """A poker network's errors on all 311,875,200 ordered hands.
 
-Every hand is accounted for; nothing is sampled. Shortcuts are taken only where the weights
+Every hand is accounted for; nothing is sampled. Hands are grouped only where the weights
 themselves, compared exactly, show that some hands must get the same answer.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from objectives.activations import ACTIVATIONS
 from objectives.arrays import Array
-from objectives.network import NO_CLASS, Network, choose
+from objectives.network import (
+    NO_CLASS,
+    Layer,
+    Network,
+    by_neuron,
+    choose,
+    forward,
+    functions,
+    merged,
+)
 from objectives.poker import deck
 from objectives.poker.hands import CLASSES, ORDERED_HANDS
 from objectives.scoring import confusion
 
 LoadTensorFlow = Callable[[], Any]  # Called only for a network with too little symmetry.
 _QUICK_PARAMETERS = 2_000
+_SUITS, _RANKS = np.s_[0::2], np.s_[1::2]
 _ALL, _ALL_BUT_ONE_CARD, _ENOUGH_FOR_THE_GRID = 120, 24, 6  # Sizes of groups of card orders.
 
 
@@ -94,25 +105,35 @@ def best_class(tf: Any, scores: list[Any]) -> Any:
     return tf.cast(tf.where(broken | tf.math.is_inf(best), float(NO_CLASS), chosen), tf.int8)
 
 
-def _alike(network: Network, neurons: Array | slice = np.s_[:]) -> tuple[int, ...]:
-    """The card orders, by number, that only reorder these neurons of the first layer."""
-    if not network.activations or not network.finite:
+def _alike(
+    network: Network, neurons: Array | slice = np.s_[:], columns: slice = np.s_[:]
+) -> tuple[int, ...]:
+    """The card orders, by number, that only reorder these neurons of the first layer.
+
+    They must also leave these columns of any shortcut as they are.
+    """
+    if not network.layers or not network.finite:
         return (0,)
-    outgoing = np.unique(network.weights[1][neurons], axis=0, return_inverse=True)[1].tolist()
+    every_block = by_neuron(network.blocks[0])
+    blocks = [every_block[i] for i in np.arange(len(every_block))[neurons]]
+    outgoing = network.weights[1][neurons].tolist()
+    even = np.array([ACTIVATIONS[block.activation].even for block in blocks], bool)
 
-    def described(weight: Array) -> list[tuple[list[float], int]]:
-        incoming = np.vstack([weight, network.biases[0]]).T[neurons]
-        mirrored = -incoming if ACTIVATIONS[network.activations[0]].even else incoming
-        return sorted(zip(map(max, incoming.tolist(), mirrored.tolist()), outgoing, strict=True))
+    def described(order: Array) -> tuple[Any, Any]:
+        incoming = np.vstack([network.weights[0][order], network.biases[0]]).T[neurons]
+        mirrored = np.where(even[:, None], -incoming, incoming)
+        signless = map(max, incoming.tolist(), mirrored.tolist())
+        shortcut = None if network.shortcut is None else network.shortcut[order][columns].tolist()
+        return sorted(zip(signless, blocks, outgoing, strict=True)), shortcut
 
-    described_in = [described(network.weights[0][order]) for order in deck.COLUMN_ORDERS]
+    described_in = list(map(described, deck.COLUMN_ORDERS))
     return tuple(number for number, each in enumerate(described_in) if each == described_in[0])
 
 
 def _alike_for_ranks(network: Network) -> tuple[int, ...]:
     """The orders in which the ranks may be dealt, leaving the suits, to the same effect."""
     reads_suits, reads_ranks = _reads(network)
-    return (0,) if (reads_suits & reads_ranks).any() else _alike(network, reads_ranks)
+    return (0,) if (reads_suits & reads_ranks).any() else _alike(network, reads_ranks, _RANKS)
 
 
 def _reads(network: Network) -> tuple[Array, Array]:
@@ -122,26 +143,39 @@ def _reads(network: Network) -> tuple[Array, Array]:
 
 
 def _ranks_by_suits(network: Network, alike: tuple[int, ...]) -> Iterator[Array]:
-    """The second layer receives a term for the ranks plus a term for the suits."""
+    """Every layer after the first receives a term for the ranks plus a term for the suits."""
     reads_ranks, (ranks, counts, classes) = _reads(network)[1], deck.rank_suit_grid(alike)
-
-    def term(values: Array, field: int, neurons: Array) -> Array:
-        weight, bias = network.weights[0][field::2, neurons], network.biases[0][neurons]
-        first = Network(
-            (weight, network.weights[1][neurons]),
-            (bias, network.biases[1] * np.float32(field)),  # Only one term adds the bias.
-            network.activations[:1],
-        )
-        return np.ascontiguousarray(first.logits(values).T)
-
-    by_ranks = term(ranks, 1, reads_ranks)
-    by_suits = term(deck.SUIT_TUPLES, 0, ~reads_ranks)
+    by_ranks = _terms(network, ranks, _RANKS, reads_ranks)
+    by_suits = _terms(network, deck.SUIT_TUPLES, _SUITS, ~reads_ranks)
+    by_suits[0] += network.biases[1][:, None]
+    later = list(zip(functions(np, network.blocks[1:]), _transposed(network)[2:], strict=True))
     for start in range(0, len(counts), 16):
         part = slice(start, start + 16)
         with np.errstate(all="ignore"):
-            signal = (by_ranks[:, part, None] + by_suits[:, None]).reshape(len(by_ranks), -1)
-            logits = _onward(np, signal, network.activations[1:], *_transposed(network, 2))
+            signal, *shortcut = (
+                (rank[:, part, None] + suit[:, None]).reshape(len(rank), -1)
+                for rank, suit in zip(by_ranks, by_suits, strict=True)
+            )
+            for activation, (weight, bias) in later:
+                signal = weight @ activation(signal) + bias
+            logits = signal + shortcut[0] if shortcut else signal
         yield _weighted_confusion(logits, classes[part].ravel(), counts[part].ravel())
+
+
+def _terms(network: Network, values: Array, columns: slice, neurons: Array) -> list[Array]:
+    """What one field sends to the second layer and, if that is hidden, through any shortcut."""
+    blocks = merged(compress(by_neuron(network.blocks[0]), neurons))
+    shortcut = None if network.shortcut is None else network.shortcut[columns]
+    alone = Network(
+        (network.weights[0][columns, neurons], network.weights[1][neurons]),
+        (network.biases[0][neurons], np.zeros_like(network.biases[1])),
+        (blocks,),
+        shortcut if len(network.layers) == 1 else None,
+    )
+    terms = [alone.logits(values)]
+    if shortcut is not None and alone.shortcut is None:
+        terms.append(values.astype(np.float32) @ shortcut)
+    return [np.ascontiguousarray(term.T) for term in terms]
 
 
 def _weighted_confusion(logits: Array, true: Array, counts: Array) -> Array:
@@ -158,39 +192,32 @@ def _weighted_confusion(logits: Array, true: Array, counts: Array) -> Array:
 
 def _order_by_order(tf: Any, network: Network, orders: list[int], threads: int) -> Iterator[Array]:
     """Reorder the first layer's weights rather than the hands, which are far more."""
-    weights, biases = _transposed(network, 0)
-    weights[0] = weights[0][:, np.argsort(deck.COLUMN_ORDERS[orders])].transpose(1, 0, 2)
-    classify = _compiled(tf, network.activations)
-    layers = [list(map(tf.constant, arrays)) for arrays in (weights, biases)]
+    (first, bias), *later = _transposed(network)
+    reordered = np.argsort(deck.COLUMN_ORDERS[orders])
+    direct = [first] if network.shortcut is None else [first, network.shortcut.T]
+    by_order = [weight[:, reordered].swapaxes(0, 1) for weight in direct]
+    weights = tf.nest.map_structure(tf.constant, (by_order, bias, later))
+    classify = _compiled(tf, network.blocks)
     return in_every_order(
-        lambda hands: classify(hands.T, *layers).numpy(), network.parameters, threads
+        lambda hands: classify(hands.T, *weights).numpy(), network.parameters, threads
     )
 
 
 @cache
-def _compiled(tf: Any, activations: tuple[str, ...]) -> Any:
-    def classify(hands: Any, weights: list[Any], biases: list[Any]) -> Any:
+def _compiled(tf: Any, blocks: tuple[Layer, ...]) -> Any:
+    def classify(hands: Any, by_order: list[Any], bias: Any, later: Sequence[Any]) -> Any:
         columns = tf.cast(hands, tf.float32)
 
-        def in_order(first: Any) -> Any:
-            signal = first @ columns + biases[0]
-            return best_class(
-                tf, tf.unstack(_onward(tf, signal, activations, weights[1:], biases[1:]))
-            )
+        def in_order(direct: list[Any]) -> Any:
+            first, *shortcut = direct
+            logits = forward(columns, [(first, bias), *later], functions(tf, blocks), *shortcut)[-1]
+            return best_class(tf, tf.unstack(logits))
 
-        return tf.map_fn(in_order, weights[0], fn_output_signature=tf.int8)
+        return tf.map_fn(in_order, by_order, fn_output_signature=tf.int8)
 
     return tf.function(classify, jit_compile=True, autograph=False)
 
 
-def _transposed(network: Network, first: int) -> tuple[list[Array], list[Array]]:
-    """The layers from `first` on, for signals held as (features, batch)."""
-    return [w.T for w in network.weights[first:]], [b[:, None] for b in network.biases[first:]]
-
-
-def _onward(
-    xp: Any, signal: Any, activations: tuple[str, ...], weights: list[Any], biases: list[Any]
-) -> Any:
-    for name, weight, bias in zip(activations, weights, biases, strict=True):
-        signal = weight @ ACTIVATIONS[name].arrays(xp, signal) + bias
-    return signal
+def _transposed(network: Network) -> list[tuple[Array, Array]]:
+    """Each layer's weight and bias, for signals held as (features, rows)."""
+    return [(w.T, b[:, None]) for w, b in zip(network.weights, network.biases, strict=True)]

@@ -13,12 +13,13 @@ class Augmenter:
     """Knows the test rows only so that it never returns one."""
 
     def __init__(self, symmetry: Symmetry, *unseen: Array) -> None:
-        fields = len(symmetry.fields)
-        columns = np.arange(symmetry.items * fields).reshape(-1, fields)
-        self.orders = np.array([np.ravel(order) for order in permutations(columns)])
+        fields, columns = len(symmetry.fields), np.arange(unseen[0].shape[1])
+        items, rest = columns[: symmetry.columns].reshape(-1, fields), columns[symmetry.columns :]
+        self.orders = np.array([np.append(order, rest) for order in permutations(items)])
         self.names = np.array([(0, *new) for new in permutations(range(1, symmetry.names + 1))])
-        self.named = slice(symmetry.relabelled, None, fields)
-        self.digits = 64 ** np.arange(columns.size)  # A row of small integers is one number.
+        relabelled = symmetry.relabelled
+        self.named = slice(0) if relabelled is None else slice(relabelled, symmetry.columns, fields)
+        self.digits = 64**columns  # A row of small integers is one number.
         self.forbidden = pd.Index(np.vstack(unseen) @ self.digits).unique()
 
     def allows(self, x: Array) -> Array:

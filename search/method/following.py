@@ -21,14 +21,16 @@ def make_trainer(recipe: Recipe, challenge: Challenge, rows: Rows, unseen: list[
 
 
 def follow_on(
-    recipe: Recipe, challenge: Challenge, rows: Rows, unseen: list[Rows]
+    recipe: Recipe, challenge: Challenge, rows: Rows, unseen: list[Rows], parent: Step | None = None
 ) -> Iterator[Progress | Step]:
-    """Train and shrink on `rows`, within the challenge's rules."""
+    """Train and shrink on `rows`, within the rules, from a random start or else from `parent`."""
     rules, trainer = challenge.rules, make_trainer(recipe, challenge, rows, unseen)
     allowed = rules.allowed_errors(len(rows))
-    return Shrinker(trainer, allowed, rules.max_epochs, rules.max_width).run()
+    return Shrinker(trainer, allowed, rules.max_epochs, rules.max_width).run(parent)
 
 
-def follow(recipe: Recipe, challenge: Challenge) -> Iterator[Progress | Step]:
+def follow(
+    recipe: Recipe, challenge: Challenge, parent: Step | None = None
+) -> Iterator[Progress | Step]:
     """Train and shrink on every row that may be trained on."""
-    return follow_on(recipe, challenge, challenge.trainable, [challenge.test])
+    return follow_on(recipe, challenge, challenge.trainable, [challenge.test], parent)

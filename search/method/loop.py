@@ -1,9 +1,12 @@
 """The one training loop: forward pass, gradients and update, compiled whole by XLA."""
 
-from functools import cache
+import math
+from functools import cache, partial
 from typing import Any
 
 from objectives.activations import ACTIVATIONS
+from objectives.network import forward
+from search.method.packing import PERIOD_SCALE, Layout
 from search.method.runtime import tensorflow
 
 tf = tensorflow()
@@ -11,33 +14,70 @@ HISTORY = 256  # How many of its last gradients the loop returns.
 NOISE_WINDOWS = 65521  # A prime.
 
 
+class _Operations:
+    """TensorFlow with a quicker sine: XLA's own takes one number at a time, ten times slower."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(tf, name)
+
+    def sin(self, angle: Any) -> Any:
+        half_turns = tf.stop_gradient(tf.floor(angle * (1 / math.pi) + 0.5))
+        sign = 1 - 2 * (half_turns - 2 * tf.floor(half_turns / 2))
+        rest = angle - math.pi * half_turns
+        series, square = 1.0, rest * rest
+        for n in (10, 8, 6, 4, 2):  # Taylor's series, which is exact in float32 up to pi / 2.
+            series = 1 - series * square * (1 / (n * (n + 1)))
+        return sign * rest * series
+
+
+def _activate(names: tuple[str, ...], choice: Any, period: Any, z: Any) -> Any:
+    """Each neuron's activation is an input, so that a new mixture needs no new loop."""
+    output = None
+    for number, row in enumerate(ACTIVATIONS[name] for name in names):
+        constants = [tf.exp(period / PERIOD_SCALE)] if row.repeats else []
+        own = row.arrays(_Operations(), z, *constants)
+        output = own if output is None else tf.where(choice == number, own, output)
+    return output
+
+
+def _gradient(layout: Layout, choices: list[Any], weights: Any, x: Any, y: Any) -> Any:
+    """The gradient of softmax cross-entropy, for all the padded arrays end to end."""
+    depth, shapes = len(layout.activations), layout.shapes
+    with tf.GradientTape() as tape:
+        tape.watch(weights)
+        arrays = list(map(tf.reshape, tf.split(weights, list(map(math.prod, shapes))), shapes))
+        layers = [(matrix[:, :-1], matrix[:, -1:]) for matrix in arrays[: depth + 1]]
+        mixtures = zip(layout.activations, choices, arrays[depth + 1 :], strict=False)
+        activations = [partial(_activate, *mixture) for mixture in mixtures]
+        logits = forward(x, layers, activations, arrays[-1] if layout.shortcut else None)[-1]
+    odds = tf.exp(tf.maximum(logits - tf.reduce_max(logits, 0), -30.0))
+    error = odds / tf.reduce_sum(odds, 0) - tf.one_hot(y, logits.shape[0], axis=0)
+    return tape.gradient(logits, weights, error / y.shape[0])
+
+
+def _window(noise: Any, step: Any, shape: Any) -> Any:
+    """A moving window on ready-made noise is as good as fresh noise."""
+    from tensorflow.compiler.tf2xla.python.xla import dynamic_slice
+
+    start = step % NOISE_WINDOWS * 7919 % NOISE_WINDOWS
+    # tf.slice would make its start a constant, and so compile the loop anew for every call.
+    return tf.reshape(dynamic_slice(noise, [start], [shape.num_elements()]), shape)
+
+
 @cache
-def compile_loop(shapes: tuple[tuple[int, int], ...], activations: tuple[str, ...]) -> Any:
-    """AdamW on softmax cross-entropy. Given `axes`, it steps along those, not along the weights."""
+def compile_loop(layout: Layout) -> Any:
+    """AdamW. Given `axes`, it steps along those, not along the weights."""
 
-    def gradient_of(weights: Any, x: Any, y: Any) -> Any:
-        with tf.GradientTape() as tape:
-            tape.watch(weights)
-            parts = tf.split(weights, [rows * columns for rows, columns in shapes])
-            for part, shape, name in zip(parts, shapes, (*activations, None), strict=True):
-                matrix = tf.reshape(part, shape)
-                x = matrix[:, :-1] @ x + matrix[:, -1:]  # On a CPU, (features, batch) is fastest.
-                x = ACTIVATIONS[name].arrays(tf, x) if name else x
-        odds = tf.exp(tf.maximum(x - tf.reduce_max(x, 0), -30.0))
-        error = odds / tf.reduce_sum(odds, 0) - tf.one_hot(y, x.shape[0], axis=0)
-        return tape.gradient(x, weights, error / y.shape[0])
-
-    def train(state: Any, index: Any, sign: Any, axes: Any, data: Any, plan: Any) -> Any:
+    def train(state: Any, wiring: Any, axes: Any, data: Any, plan: Any) -> Any:
         done, steps, rate, slope, decay, sparsity, boost, beta1, beta2 = tf.unstack(plan)
-        xs, ys, noise = data
+        (index, sign, choices), (xs, ys, noise) = wiring, data
 
         def step(i: Any, values: Any, mean: Any, square: Any, history: Any) -> Any:
             time, batch = tf.cast(i, "float32"), i % xs.shape[0]
             x = xs[batch]
-            if noise is not None:  # A moving window on ready-made noise is as good as fresh noise.
-                start = (tf.cast(done, "int32") + i) * 7919 % NOISE_WINDOWS
-                x += tf.reshape(tf.slice(noise, [start], [x.shape.num_elements()]), x.shape)
-            pull = sign * gradient_of(sign * tf.gather(values, index), x, ys[batch])
+            if noise is not None:
+                x += _window(noise, tf.cast(done, "int32") + i, x.shape)
+            pull = sign * _gradient(layout, choices, sign * tf.gather(values, index), x, ys[batch])
             gradient = tf.math.unsorted_segment_sum(pull, index, values.shape[0])
             if axes is not None:
                 history = tf.tensor_scatter_nd_update(history, [[i % HISTORY]], [gradient])

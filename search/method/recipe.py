@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from search.method.tying import Template
+
 
 @dataclass(frozen=True)
 class Move:
@@ -29,10 +31,9 @@ class Recipe:
     """A start, its training settings and a seed. Shrinking follows from these and the rows."""
 
     seed: int
-    layers: tuple[int, ...]  # The start's hidden widths.
+    layers: tuple[int, ...]  # The start's hidden widths. (0,) grows from nothing.
     activations: tuple[str, ...]
-    # A tied first layer, as (orbit, field that it reads). Empty for a plain one.
-    templates: tuple[tuple[str, str], ...] = ()
+    templates: tuple[Template, ...] = ()  # A tied first layer. Empty for a plain one.
     track: str = "strict"
     rate: float = 1e-2
     decay: float = 0.0
@@ -48,6 +49,11 @@ class Recipe:
     tries: int = 2  # Removals to try before the model counts as stuck.
     loosenings: int = 0  # Items that a stuck model may untie,
     regrows: int = 0  # and how often it may then regrow without reaching a new smallest size.
+    shortcut: str = ""  # What the output layer also reads: one field, "all" the inputs, or nothing.
+    palette: tuple[str, ...] = ()  # The activations that growing may bring in.
+    grows: int = 0  # Fruitless moves after which a model that does not fit is given up,
+    ceiling: int = 0  # and the most hidden neurons to which it may grow.
+    tighten: bool = False  # Whether each class's region is drawn in around its training rows.
     moves: tuple[Move, ...] = ()  # What the search did to the start to reach one network.
 
     @property
@@ -64,4 +70,5 @@ class Recipe:
 
         settings = {name: frozen(value) for name, value in fields.items()}
         moves = tuple(Move.from_format_1(*each) for each in settings.pop("removals", ()))
+        settings["templates"] = tuple(Template(*each) for each in settings.get("templates", ()))
         return cls(**settings, moves=moves)

@@ -1,16 +1,25 @@
-"""The whole method: train a start, then shrink it while it still fits the training rows."""
+"""The whole method: make a model fit the training rows, then shrink it while it still does."""
 
 import math
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
+from objectives.activations import ACTIVATIONS
 from objectives.network import Network
+from search.method.bumps import blurred, with_period
+from search.method.margins import tightened
+from search.method.model import Model
 from search.method.progress import Progress
 from search.method.recipe import Move, Recipe
-from search.method.removal import removals
+from search.method.removal import removals, trimmed
+from search.method.screening import grown
 from search.method.training import Trainer
-from search.method.tying import Model
 from search.method.widening import loosened, regrown
+
+Result = TypeVar("Result")
+Training = Generator[Progress, None, Result]  # Reports as it goes, and then returns.
+ROWS = 4096  # Drawn to choose a move.
 
 
 @dataclass(frozen=True)
@@ -23,69 +32,137 @@ class Step:
     fits: bool
 
 
+@dataclass(frozen=True)
+class State:
+    """A trained model, its training errors, and the moves that led to it."""
+
+    model: Model
+    errors: float
+    moves: tuple[Move, ...] = ()
+
+
 class Shrinker:
-    """One model on its way down. Each move returns whether it left anything more to try."""
+    """One model on its way down. Each move returns the state that it reached, or None."""
 
     def __init__(self, trainer: Trainer, allowed: int, max_epochs: int, max_width: int) -> None:
         self.trainer, self.recipe = trainer, trainer.recipe
         self.allowed, self.max_epochs, self.max_width = allowed, max_epochs, max_width
         self.near = 3 * allowed + len(trainer.y) / 5000  # Errors that more training may remove.
-        self.moves: list[Move] = []
-        self.smallest = math.inf
-        self.regrows, self.loosened = self.recipe.regrows, 0
+        self.regrows, self.loosened, self.stride = self.recipe.regrows, 0, math.inf
+        self.has_trimmed = False
 
-    def run(self) -> Iterator[Progress | Step]:
+    def run(self, parent: Step | None = None) -> Iterator[Progress | Step]:
         """Yield each smallest-so-far network with at most `allowed` errors, or one with more."""
-        epochs = min(self.recipe.start_epochs, self.max_epochs)
-        self.model = yield from self.trainer.train(self.trainer.start(), epochs)
-        self.errors, self.stride = self.trainer.errors(self.model), sum(self.model.layers)
-        yield from self._report()
-        while self.model.layers and self._has_time():
-            if not ((yield from self._remove()) or (yield from self._regrow())):
+        last = yield from (self._continue(parent) if parent else self._start())
+        state: State | None = yield from self._repair(last, self.recipe.ceiling)
+        smallest = math.inf
+        while state:
+            last = state
+            if self._fits(state) and state.model.size <= smallest:
+                if state.model.size < smallest:
+                    smallest, self.regrows = state.model.size, self.recipe.regrows
+                if not (parent and state.moves == parent.recipe.moves):
+                    yield self._step(state)
+            state = (
+                (yield from self._trim(state))
+                or (yield from self._remove(state))
+                or (yield from self._loosen(state))
+                or (yield from self._regrow(state))
+            )
+        if smallest == math.inf:
+            yield self._step(last)
+
+    def _start(self) -> Training[State]:
+        model = self.trainer.start()
+        if model.layers == (0,):
+            model = self._grown(model, self.recipe.ceiling) or model
+        model = yield from self.trainer.train(model, min(self.recipe.start_epochs, self.max_epochs))
+        return State(model, self.trainer.errors(model))
+
+    def _continue(self, parent: Step) -> Training[State]:
+        model = self.trainer.take_over(parent.network, parent.epochs)
+        state = State(model, self.trainer.errors(model), parent.recipe.moves)
+        if (epochs := min(self.recipe.start_epochs, self.max_epochs - parent.epochs)) <= 0:
+            return state
+        model = yield from self.trainer.train(model, epochs)
+        return State(model, self.trainer.errors(model), self._after(state, "continue", model))
+
+    def _repair(self, state: State, ceiling: int) -> Training[State]:
+        """Give periods and grow until the model fits, or until too many moves have not helped."""
+        misses = 0
+        while not self._fits(state):
+            for kind, model in self._repairs(state.model, ceiling):
+                if misses >= self.recipe.grows or not self._has_time():
+                    return state
+                tried = yield from self._try(state, kind, model)
+                if tried.errors - self.allowed < 0.75 * (state.errors - self.allowed):
+                    state = tried
+                    break
+                misses += 1
+            else:
                 break
-        if self.smallest == math.inf:
-            yield self._step(fits=False)
+        return state
 
-    def _remove(self) -> Generator[Progress | Step, None, bool]:
-        """Try the cheapest removals. Failing those, prepare for finer ones."""
-        groups = len(self.model.orbits) + sum(self.model.layers[1:])
-        self.stride = max(1, min(self.stride, groups // 12))
-        if self.errors > self.allowed:
-            return False
-        options = removals(self.model, *self.trainer.draw(4096), self.stride)
-        for smaller in options[: self.recipe.tries]:
-            smaller, errors = yield from self._retrain(smaller)
-            if errors <= self.allowed:
-                self._keep("shrink", smaller, errors)
-                yield from self._report()
-                return True
-        if options and self.stride > 1:
-            self.stride //= 2
-            return True
-        return bool(options) and self._loosen()
+    def _repairs(self, model: Model, ceiling: int) -> Iterator[tuple[str, Model]]:
+        """What to try, in order, on a model that does not fit."""
+        if not self.recipe.grows:
+            return
+        if periodic := self._with_period(model):
+            yield "period", periodic
+        if wider := self._grown(model, ceiling):
+            yield "grow", wider
+        if softer := blurred(model):
+            yield "blur", softer
+        while wider := self._grown(model, ceiling):
+            yield "grow", wider
 
-    def _loosen(self) -> bool:
+    def _trim(self, state: State) -> Training[State | None]:
+        if self.has_trimmed or not (self._fits(state) and self._has_time()):
+            return None
+        self.has_trimmed = True
+        if not (model := trimmed(state.model, *self.trainer.draw(ROWS), self.trainer.symmetry)):
+            return None
+        tried = yield from self._try(state, "trim", model)
+        return tried if self._fits(tried) else None
+
+    def _remove(self, state: State) -> Training[State | None]:
+        """Try the cheapest removals, and failing those, finer ones."""
+        model = state.model
+        stride = int(max(1, min(self.stride, sum(map(len, model.blocks)) // 12)))
+        while stride and self._fits(state) and self._has_time():
+            self.stride = stride
+            for smaller in removals(model, *self.trainer.draw(ROWS), stride)[: self.recipe.tries]:
+                tried = yield from self._try(state, "shrink", smaller)
+                if tried.errors < 10 * self.near:
+                    tried = yield from self._repair(tried, model.size - 1)
+                if self._fits(tried):
+                    return tried
+            stride //= 2
+        return None
+
+    def _loosen(self, state: State) -> Training[State | None]:
+        """Untie items one by one, until that lets something be removed."""
         symmetry = self.trainer.symmetry
-        if not symmetry or self.loosened >= self.recipe.loosenings:
-            return False
-        self.loosened += 1
-        looser = loosened(self.model, symmetry.items - self.loosened, len(symmetry.fields))
-        self._keep("loosen", looser, self.errors)
-        return True
+        while symmetry and self._fits(state) and self.loosened < self.recipe.loosenings:
+            self.loosened += 1
+            model = loosened(state.model, symmetry.items - self.loosened, len(symmetry.fields))
+            state = State(model, state.errors, self._after(state, "loosen", model))
+            if smaller := (yield from self._remove(state)):
+                return smaller
+        return None
 
-    def _regrow(self) -> Generator[Progress | Step, None, bool]:
-        if not self.regrows or self.errors >= 200 * self.near:
-            return False
-        self.regrows -= 1
-        wider = regrown(self.model, self.trainer)
-        if max(wider.layers) <= self.max_width:
-            wider, errors = yield from self._retrain(wider)
-            if errors <= self.allowed or errors < 0.8 * self.errors:
-                self._keep("regrow", wider, errors)
-                yield from self._report()
-        return True
+    def _regrow(self, state: State) -> Training[State | None]:
+        trainer = self.trainer
+        while self.regrows and state.model.layers and state.errors < 200 * self.near:
+            self.regrows -= 1
+            wider = regrown(state.model, self.recipe, trainer.symmetry, trainer.random)
+            if max(wider.layers) <= self.max_width and self._has_time():
+                tried = yield from self._try(state, "regrow", wider)
+                if self._fits(tried) or tried.errors < 0.8 * state.errors:
+                    return tried
+        return None
 
-    def _retrain(self, model: Model) -> Generator[Progress, None, tuple[Model, float]]:
+    def _try(self, state: State, kind: str, model: Model) -> Training[State]:
         """One round of training, and more while each halves the errors that are left."""
         errors = math.inf
         while self._has_time():
@@ -93,22 +170,37 @@ class Shrinker:
             before, errors = errors, self.trainer.errors(model)
             if not self.allowed < errors <= min(self.near, before / 2):
                 break
-        return model, errors
+        return State(model, errors, self._after(state, kind, model))
+
+    def _grown(self, model: Model, ceiling: int) -> Model | None:
+        if not model.layers:
+            return None
+        trainer, palette = self.trainer, self.recipe.palette
+        room = min(ceiling - model.size, self.max_width - model.layers[-1])
+        # A period is easier to find for a group that is already trained.
+        names = [name for name in palette if ACTIVATIONS[name].repeats not in palette]
+        sample = trainer.sample(model, ROWS // 2)
+        return grown(model, sample, names, room, trainer.symmetry, trainer.random)
+
+    def _with_period(self, model: Model) -> Model | None:
+        for name in self.recipe.palette:
+            if ACTIVATIONS[name].repeats:
+                x, y = self.trainer.draw(ROWS // 4)
+                return with_period(model, x, y, name, self.trainer.random)
+        return None
+
+    def _fits(self, state: State) -> bool:
+        return state.errors <= self.allowed
 
     def _has_time(self) -> bool:
         return self.trainer.epochs + self.recipe.retrain_epochs <= self.max_epochs
 
-    def _keep(self, kind: str, model: Model, errors: float) -> None:
-        self.moves.append(Move(self.trainer.epochs, kind, self.model.layers, model.layers))
-        self.model, self.errors = model, errors
+    def _after(self, state: State, kind: str, model: Model) -> tuple[Move, ...]:
+        return (*state.moves, Move(self.trainer.epochs, kind, state.model.layers, model.layers))
 
-    def _report(self) -> Iterator[Step]:
-        size = sum(self.model.layers)
-        if self.errors <= self.allowed and size <= self.smallest:
-            if size < self.smallest:
-                self.smallest, self.regrows = size, self.recipe.regrows
-            yield self._step(fits=True)
-
-    def _step(self, fits: bool) -> Step:
-        recipe = replace(self.recipe, moves=tuple(self.moves))
-        return Step(self.trainer.network(self.model), recipe, self.trainer.epochs, fits)
+    def _step(self, state: State) -> Step:
+        model = state.model
+        if self.recipe.tighten and self._fits(state):
+            model = tightened(model, self.trainer.scaled(self.trainer.x), self.trainer.y)
+        network, recipe = self.trainer.network(model), replace(self.recipe, moves=state.moves)
+        return Step(network, recipe, self.trainer.epochs, self._fits(state))

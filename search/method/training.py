@@ -1,7 +1,6 @@
-"""Training models on one set of rows: scaling, random starts, row drawing and the schedule."""
+"""Training models on one set of rows: how rows are drawn, and the learning rate's schedule."""
 
-from collections.abc import Callable, Generator, Iterable
-from itertools import pairwise
+from collections.abc import Callable, Generator
 
 import numpy as np
 
@@ -9,10 +8,13 @@ from objectives.arrays import Array
 from objectives.network import Network
 from objectives.symmetry import Symmetry
 from search.method.loop import HISTORY, NOISE_WINDOWS
+from search.method.model import Model
 from search.method.optimiser import Optimiser
 from search.method.progress import Progress
 from search.method.recipe import Recipe
-from search.method.tying import Model, make_orbit
+from search.method.scaling import Scaling
+from search.method.screening import Sample
+from search.method.starting import random_start
 
 Augment = Callable[[Array, np.random.Generator], Array]
 
@@ -32,10 +34,7 @@ class Trainer:
         self.recipe, self.x, self.y, self.classes = recipe, x, y.astype(np.int32), classes
         self.symmetry, self.augment = symmetry, augment or (lambda x, _: x)
         self.random, self.drawn = np.random.default_rng(recipe.seed), 0
-        fields = x.reshape(-1, len(symmetry.fields)) if symmetry else x  # Items share a scale.
-        self.centre = np.resize(fields.mean(axis=0, dtype=float), x.shape[1]).astype(np.float32)
-        spread = np.resize(fields.std(axis=0, dtype=float), x.shape[1]).astype(np.float32)
-        self.spread = np.where(spread > 0, spread, np.float32(1))
+        self.scaling = Scaling.of(x, symmetry)
         self.rarity = np.bincount(self.y)[self.y] ** -float(recipe.balance)
         self.hardness = np.ones(len(y))  # Each row's running loss.
         copies = 16 if augment else 1  # Whether a model fits is judged on these rows.
@@ -46,36 +45,21 @@ class Trainer:
         return -(-self.drawn // len(self.y))
 
     def scaled(self, x: Array) -> Array:
-        inputs = x.T.astype(np.float32, order="C")
-        inputs -= self.centre[:, None]
-        return np.divide(inputs, self.spread[:, None], out=inputs)
-
-    def random_orbits(self, templates: Iterable[tuple[str, str]]) -> tuple[Array, list[Array]]:
-        """First-layer neurons with random weights, and their ties."""
-        rows, orbits = [], []
-        for kind, reads in templates:
-            ties = make_orbit(kind, reads, self.x.shape[1], self.symmetry)
-            values = self.random.standard_normal(ties.max() + 1)
-            uses = np.maximum(1, np.bincount(abs(ties[0]), minlength=len(values)))
-            if kind in ("pair", "single"):
-                values *= 2 / abs(values[1:] / uses[1:]).max() / uses
-                values *= 1 if kind == "pair" else 0.5
-            else:
-                values /= np.sqrt(np.count_nonzero(ties[0]))
-            rows.append(np.sign(ties) * values[abs(ties)])
-            orbits.append(ties)
-        return np.vstack(rows, dtype=np.float32), orbits
+        return self.scaling.inputs(x)
 
     def start(self) -> Model:
-        widths = [*self.recipe.layers, self.classes]
-        first, orbits = self.random_orbits(self.recipe.templates or [("free", "all")] * widths[0])
-        sources = np.repeat(np.arange(len(orbits)), [len(orbit) for orbit in orbits])
-        weights = [first]
-        for inputs, outputs in pairwise([len(first), *widths[1:]]):
-            matrix = self.random.standard_normal((outputs, inputs + 1), np.float32) / inputs**0.5
-            weights.append(matrix[:, np.append(sources, -1)])
-            sources = np.arange(outputs)
-        return Model(tuple(weights), self.recipe.activations, tuple(orbits))
+        model = random_start(self.recipe, self.x.shape[1], self.classes, self.symmetry, self.random)
+        if model.layers == (0,):  # Or the first neurons to grow would be spent on the class sizes.
+            shares = np.bincount(self.y, self.rarity, self.classes) / self.rarity.sum()
+            model.weights[-1][:, -1] = np.log(shares + 1e-6)
+        return model
+
+    def take_over(self, network: Network, epochs: int) -> Model:
+        """Continue from a stored network, and from the epochs that it has already used."""
+        self.drawn = epochs * len(self.y)
+        model = self.scaling.model(network, self.symmetry)
+        self.hardness = self._losses(model) + 1e-12
+        return model
 
     def draw(self, count: int) -> tuple[Array, Array]:
         """Scaled rows, favouring rare classes and rows with a high running loss."""
@@ -84,16 +68,27 @@ class Trainer:
         edges = (np.cumsum(chance) * count + self.random.random()).astype(int)
         rows = np.repeat(np.arange(len(edges)), np.diff(edges, prepend=0))
         rows = np.resize(self.random.permutation(rows), count)
-        return self.scaled(self.augment(self.x.take(rows, axis=0), self.random)), self.y[rows]
+        return self._inputs(self.x.take(rows, axis=0)), self.y[rows]
+
+    def sample(self, model: Model, count: int) -> Sample:
+        """Up to `count` rows that stand for all: the model's hardest, and weighted easy ones."""
+        x = self._inputs(self.x)
+        hard = np.sqrt(np.maximum(model.losses(x, self.y), 1e-12))
+        chance = np.minimum(1, count / 2 * (1 / len(hard) + hard / hard.sum()))
+        rows = np.flatnonzero(self.random.random(len(hard)) < chance)
+        return Sample(x[:, rows], self.y[rows], (1 / chance[rows]).astype(np.float32))
 
     def train(self, model: Model, epochs: int) -> Generator[Progress, None, Model]:
         """Warm the learning rate up, hold it, and take it down to zero over the last 40%."""
         recipe, batch = self.recipe, min(self.recipe.batch, len(self.y))
-        optimiser = Optimiser(model, recipe.block, recipe.boost, recipe.decay)
-        optimiser.sparsity = recipe.sparsity
-        if recipe.noise:
-            cells = batch * self.x.shape[1] + NOISE_WINDOWS
-            optimiser.noise = recipe.noise * self.random.standard_normal(cells, np.float32)
+        optimiser = Optimiser(
+            model,
+            block=recipe.block,
+            boost=recipe.boost,
+            decay=recipe.decay,
+            sparsity=recipe.sparsity,
+            noise=self._noise(batch),
+        )
         total, pool = epochs * len(self.y) // batch, (len(self.y) // batch // 64 + 1) * 64
         warm = min(HISTORY, total // 4 + 1)
         while (done := optimiser.steps) < total:
@@ -105,8 +100,7 @@ class Trainer:
             xs = np.ascontiguousarray(x.reshape(-1, pool, batch).swapaxes(0, 1))
             model = optimiser.run(xs, y.reshape(pool, batch), steps, *rates)
             self.drawn += steps * batch
-            with np.errstate(all="ignore"):
-                losses = model.losses(self.scaled(self.augment(self.x, self.random)), self.y)
+            losses = self._losses(model)
             if not np.isfinite(losses).all():
                 break
             self.hardness = 0.7 * self.hardness + 0.3 * (losses + 1e-12)
@@ -114,15 +108,22 @@ class Trainer:
         return model
 
     def network(self, model: Model) -> Network:
-        """Fold the scaling into the first layer, so that it takes the raw columns."""
-        first = model.weights[0].astype(float)
-        first[:, :-1] /= self.spread
-        first[:, -1] -= np.sort(first[:, :-1] * self.centre).sum(axis=1)  # Sorted: ties stay exact.
-        matrices = [first.astype(np.float32), *model.weights[1:]]
-        weights = tuple(matrix[:, :-1].T.copy() for matrix in matrices)
-        return Network(weights, tuple(m[:, -1].copy() for m in matrices), model.activations)
+        return self.scaling.network(model)
 
     def errors(self, model: Model) -> float:
         """Errors in a training set's worth of rows."""
         x, y = self.check
         return float((self.network(model).predict(x) != y).sum() * len(self.y) / len(y))
+
+    def _inputs(self, x: Array) -> Array:
+        return self.scaled(self.augment(x, self.random))
+
+    def _losses(self, model: Model) -> Array:
+        with np.errstate(all="ignore"):
+            return model.losses(self._inputs(self.x), self.y)
+
+    def _noise(self, batch: int) -> Array | None:
+        if not self.recipe.noise:
+            return None
+        cells = batch * self.x.shape[1] + NOISE_WINDOWS
+        return np.asarray(self.recipe.noise * self.random.standard_normal(cells, np.float32))

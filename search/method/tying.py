@@ -1,7 +1,11 @@
-"""Networks whose first layer is made of orbits: one template applied to the items in every way."""
+"""Orbits: one template of weights, applied to interchangeable items in every way.
 
-from dataclasses import dataclass
+An orbit's ties have a row for each of its neurons, and a column for each input and the bias.
+Weights marked k and -k share one learned number, and those marked 0 stay zero.
+"""
+
 from itertools import combinations, permutations
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,69 +13,64 @@ from objectives.activations import ACTIVATIONS
 from objectives.arrays import Array
 from objectives.symmetry import Symmetry
 
+KINDS = ("directed", "pair", "single", "whole", "free")  # From the most neurons to the fewest.
 
-@dataclass(frozen=True)
-class Model:
-    """A network in training, on scaled inputs. Each matrix is (outputs, inputs and a bias).
 
-    An orbit has a row for each of its neurons: weights marked k and -k share one learned number,
-    and 0 stays zero. The next layer gives a whole orbit one weight.
-    """
+class Template(NamedTuple):
+    """An orbit of the first layer. With no activation of its own, it has the layer's."""
 
-    weights: tuple[Array, ...]
-    activations: tuple[str, ...]
-    orbits: tuple[Array, ...]
-
-    @property
-    def layers(self) -> tuple[int, ...]:
-        return tuple(len(matrix) for matrix in self.weights[:-1])
-
-    def groups(self, layer: int) -> Array:
-        """The group of each neuron of a layer. A group is an orbit or a lone neuron."""
-        if layer == 0:
-            return np.repeat(np.arange(len(self.orbits)), [len(orbit) for orbit in self.orbits])
-        return np.arange(len(self.weights[layer]))
-
-    def ties(self) -> list[Array]:
-        """For each weight, the signed number of the learned value behind it, counting from 1."""
-        blocks, used = list(self.orbits), 0
-        for layer, matrix in enumerate(self.weights[1:]):
-            row = np.append(self.groups(layer), self.groups(layer)[-1] + 1) + 1
-            blocks.append(row + row[-1] * np.arange(len(matrix))[:, None])
-        for index, block in enumerate(blocks):
-            blocks[index], used = block + used * np.sign(block), used + abs(block).max()
-        return [np.vstack(blocks[: len(self.orbits)]), *blocks[len(self.orbits) :]]
-
-    def signals(self, x: Array) -> list[Array]:
-        """The inputs, each hidden layer's output and the logits, all as (features, rows)."""
-        seen = [x]
-        for matrix, name in zip(self.weights, (*self.activations, None), strict=True):
-            z = matrix[:, :-1] @ seen[-1] + matrix[:, -1:]
-            seen.append(ACTIVATIONS[name].arrays(np, z) if name else z)
-        return seen
-
-    def losses(self, x: Array, y: Array) -> Array:
-        """Each row's cross-entropy."""
-        logits = self.signals(x)[-1]
-        logits -= logits.max(axis=0)
-        total = np.exp(np.maximum(logits, -30)).sum(axis=0, dtype=float)
-        return np.asarray(np.log(total) - logits[y, np.arange(len(y))])
+    kind: str = "free"
+    reads: str = "all"  # One field of each item, or all the inputs.
+    activation: str | None = None
+    period: float | None = None  # A starting guess.
 
 
 def make_orbit(kind: str, reads: str, columns: int, symmetry: Symmetry | None) -> Array:
-    """The ties of a template that reads one field of each item, or `all` of them."""
-    items, fields = (symmetry.items, symmetry.fields) if symmetry else (columns, ("all",))
-    item = np.eye(items if symmetry else 0, dtype=int)
+    """The ties of a template. Without a symmetry, there are only free neurons."""
+    if symmetry is None:
+        return np.arange(1, columns + 2)[None]
+    item = np.eye(symmetry.items, dtype=int)
     marks = {
         "pair": [a - b for a, b in combinations(item, 2)],  # For even activations only.
         "directed": [a + 2 * b for a, b in permutations(item, 2)],
         "single": [2 - a for a in item],
-        "whole": [np.ones(items, int)],
-        "free": [np.arange(items) + 1],
+        "whole": [np.ones(symmetry.items, int)],
+        "free": [np.arange(symmetry.items) + 1],
     }[kind]
     ties = np.zeros((len(marks), columns + 1), int)
-    for column, field in enumerate(fields):
+    for column, field in enumerate(symmetry.fields):
         if reads in (field, "all"):
-            ties[:, column : -1 : len(fields)] = marks + ties.max() * np.sign(marks)
-    ties[:, -1] = 0 if kind == "pair" else ties.max() + 1
+            own = slice(column, symmetry.columns, len(symmetry.fields))
+            ties[:, own] = marks + ties.max() * np.sign(marks)
+    if kind != "pair":  # Anything added to a difference would tell its two items apart.
+        shared = np.arange(symmetry.columns if reads == "all" else columns, columns + 1)
+        ties[:, shared] = ties.max() + 1 + np.arange(len(shared))
     return ties
+
+
+def make_shortcut(reads: str, columns: int, symmetry: Symmetry | None) -> Array:
+    """The ties of one class's weights on the inputs, which treat all items alike."""
+    return np.asarray(make_orbit("whole", reads, columns, symmetry)[0, :-1])
+
+
+def readable(symmetry: Symmetry | None) -> list[str]:
+    """What a template may read, from the narrowest to the widest."""
+    return [*symmetry.fields, "all"] if symmetry else ["all"]
+
+
+def templates_for(activation: str, symmetry: Symmetry | None) -> list[Template]:
+    """Every orbit that suits an activation, from the most tied to the least."""
+    unsuited = "directed" if ACTIVATIONS[activation].even else "pair"
+    kinds = [kind for kind in KINDS if kind != unsuited] if symmetry else ["free"]
+    return [Template(kind, reads, activation) for kind in kinds for reads in readable(symmetry)]
+
+
+def spread_over(values: Array, ties: Array) -> Array:
+    """The weights that learned values stand for. The last axis of `values` goes by mark."""
+    return np.asarray(np.sign(ties).astype(values.dtype) * values.take(np.abs(ties), axis=-1))
+
+
+def obeys(weights: Array, ties: Array) -> bool:
+    values = np.zeros(abs(ties).max() + 1, weights.dtype)
+    values[np.abs(ties)] = weights * np.sign(ties)
+    return np.array_equal(spread_over(values, ties), weights)

@@ -5,7 +5,7 @@ from optuna import Trial
 from objectives.activations import ACTIVATIONS
 from objectives.symmetry import Symmetry
 from search.method.recipe import Recipe
-from search.method.tying import make_orbit
+from search.method.tying import Template, make_orbit
 from search.problem import Problem
 from search.spaces.presets import preset
 from search.spaces.standing import Standing
@@ -24,11 +24,11 @@ def suggest_recipe(trial: Trial, problem: Problem, seed: int) -> Recipe:
     rules, symmetry = problem.challenge.rules, problem.challenge.symmetry
     choices = sorted(problem.activations)
     activations = [trial.suggest_categorical("activation0", choices)]
-    templates: list[tuple[str, str]] = []
+    templates: list[Template] = []
     if symmetry and trial.suggest_categorical("tied", [True, False]):
         templates = _suggest_templates(trial, symmetry, ACTIVATIONS[activations[0]].even)
         columns = len(problem.challenge.columns)
-        layers = [sum(len(make_orbit(*template, columns, symmetry)) for template in templates)]
+        layers = [sum(len(make_orbit(t.kind, t.reads, columns, symmetry)) for t in templates)]
     else:
         layers = [trial.suggest_int("width0", 8, rules.max_width, log=True)]
     while len(layers) < rules.max_depth:
@@ -58,10 +58,12 @@ def suggest_recipe(trial: Trial, problem: Problem, seed: int) -> Recipe:
     )
 
 
-def _suggest_templates(trial: Trial, symmetry: Symmetry, even: bool) -> list[tuple[str, str]]:
+def _suggest_templates(trial: Trial, symmetry: Symmetry, even: bool) -> list[Template]:
     templates = []
     for kind, most in _MOST_TEMPLATES.items():
         if count := trial.suggest_int(f"{kind}s", int(kind == "free"), most):
             reads = trial.suggest_categorical(f"{kind}_reads", [*symmetry.fields, "all"])
-            templates += [("directed" if kind == "pair" and not even else kind, reads)] * count
+            templates += [
+                Template("directed" if kind == "pair" and not even else kind, reads)
+            ] * count
     return templates

@@ -1,10 +1,10 @@
 from dataclasses import replace
-from itertools import islice
+from itertools import combinations, islice
 
 import numpy as np
 import pytest
 
-from objectives.network import Network
+from objectives.network import Block, Network
 from objectives.poker import audit as auditing
 from objectives.poker import deck
 from objectives.poker.audit import audit, is_quick
@@ -72,8 +72,8 @@ def test_the_slightest_asymmetry_counts(perfect, layer, index, value, orders):
 
 
 def test_signs_are_ignored_only_under_an_even_activation(perfect):
-    assert is_quick(replace(perfect, activations=("abs", "relu")))
-    assert not is_quick(replace(perfect, activations=("tanh", "relu")))
+    assert is_quick(replace(perfect, hidden=("abs", "relu")))
+    assert not is_quick(replace(perfect, hidden=("tanh", "relu")))
 
 
 @pytest.mark.parametrize("activations", [(), ("silu", "abs", "tanh")])
@@ -85,6 +85,46 @@ def test_the_general_count_equals_dealing_each_order(random_network, activations
     expected = confusion(hands.y[:size].repeat(120), network.predict(dealt), 10)
     assert np.count_nonzero(expected.sum(axis=0)) > 1
     assert np.abs(counted - expected).sum() <= 4  # Rounding may move a near tie.
+
+
+def mixed_network(later, seed=1):
+    """Ten periodic neurons on pairs of ranks, a Gaussian on the suits, and a tied shortcut."""
+    random, first = np.random.default_rng(seed), np.zeros((10, 11), np.float32)
+    for neuron, (a, b) in enumerate(combinations(range(1, 10, 2), 2)):
+        first[[a, b], neuron] = 0.7, -0.7
+    first[0::2, 10] = random.normal(0, 0.3, 5)
+    second = random.standard_normal((2, 10), np.float32).repeat([10, 1], axis=0)
+    second *= np.float32([0.05] * 10 + [1])[:, None]
+    weights = first, second, *random.standard_normal((len(later), 10, 10), np.float32)
+    biases = tuple(np.zeros(len(weight.T), np.float32) for weight in weights)
+    blocks = Block("periodic", 10, 2.5), Block("gaussian", 1)
+    shortcut = np.tile(random.normal(0, 0.1, (2, 10)).astype(np.float32), (5, 1))
+    return Network(weights, biases, (blocks, *later), shortcut)
+
+
+@pytest.mark.parametrize("later", [(), ("tanh",)])
+def test_mixed_layers_and_shortcuts_are_counted_as_dealing_would(later):
+    network, hands = mixed_network(later), deck.unordered_hands()
+    assert is_quick(network)
+    # The first part of the grid, dealt out.
+    ranks, counts, classes = deck.rank_suit_grid(tuple(range(120)))
+    dealt = np.stack(np.broadcast_arrays(deck.SUIT_TUPLES, ranks[:16, None]), axis=3)
+    predicted, times = network.predict(dealt.reshape(-1, 10)), counts[:16].ravel()
+    expected = confusion(classes[:16].ravel().repeat(times), predicted.repeat(times), 10)
+    assert np.count_nonzero(expected.sum(axis=0)) > 1
+    assert np.array_equal(next(auditing.parts_of(network, tensorflow)), expected)
+
+    network.shortcut[[1, 3, 5, 7]] *= np.arange(2, 6, dtype=np.float32)[:, None]
+    assert auditing._alike_for_ranks(network) == (0,)
+    counted = next(auditing.parts_of(network, tensorflow))
+    size = counted.sum() // 120
+    predicted = network.predict(hands.x[:size, deck.COLUMN_ORDERS].reshape(-1, 10))
+    assert np.abs(counted - confusion(hands.y[:size].repeat(120), predicted, 10)).sum() <= 4
+
+
+def test_neurons_with_different_periods_are_not_alike():
+    blocks = Block("periodic", 1, 2.4), Block("periodic", 9, 2.5), Block("gaussian", 1)
+    assert len(auditing._alike_for_ranks(replace(mixed_network(()), hidden=(blocks,)))) == 12
 
 
 def test_outputs_that_are_not_numbers_are_errors(perfect):

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 from itertools import islice, permutations
 
@@ -18,15 +19,17 @@ from search.judging.test_rows import score
 from search.method.following import follow, make_trainer
 from search.method.loop import compile_loop
 from search.method.optimiser import Optimiser
+from search.method.packing import Layout
 from search.method.recipe import Move, Recipe
 from search.method.shrinking import Shrinker, Step
 from search.method.training import Trainer
+from search.method.tying import Template
 from search.objective import penalised
 from search.problem import Problem
 from search.spaces.tied import suggest_recipe
 from search.trial import run_trial
 
-TEMPLATES = (("pair", "rank"), ("single", "rank"), ("free", "suit"), ("free", "suit"))
+TEMPLATES = (Template("pair", "rank"), Template("single", "rank"), *[Template("free", "suit")] * 2)
 TIED = Recipe(0, (17,), ("gaussian",), TEMPLATES, block=256, start_epochs=30)
 
 
@@ -47,18 +50,19 @@ def quadrants(seed=0, rows=512):
     return x, (x.prod(axis=1) > 0).astype(int)
 
 
-def test_the_first_step_follows_the_true_gradient_of_tied_weights(challenge):
-    trainer = make_trainer(TIED, challenge, challenge.train, [])
-    model, (x, y) = trainer.start(), trainer.draw(512)
-    optimiser = Optimiser(model)
+def test_the_first_step_follows_the_true_gradient_of_every_learned_value(challenge):
+    mixed = (Template("pair", "rank", "periodic", 1.5), *TEMPLATES[1:])
+    recipe = replace(TIED, templates=mixed, shortcut="all")
+    trainer = make_trainer(recipe, challenge, challenge.train, [])
+    optimiser, (x, y) = Optimiser(trainer.start()), trainer.draw(512)
     optimiser.run(x[None], y[None], 1, 0.0, 0.0)
+    packing, values = optimiser.packing, optimiser.values.astype(float)
 
     def loss(number, change):
-        moved = zip(model.weights, model.ties(), strict=True)
-        weights = tuple(w + change * np.sign(tie) * (abs(tie) == number) for w, tie in moved)
-        return replace(model, weights=weights).losses(x, y).mean()
+        moved = values + change * (np.arange(len(values)) == number)
+        return packing.unpack(moved).losses(x, y).mean()
 
-    numbers = range(1, model.ties()[-1].max() + 1)
+    numbers = range(1, packing.index.max() + 1)
     slopes = [(loss(number, 1e-4) - loss(number, -1e-4)) / 2e-4 for number in numbers]
     np.testing.assert_allclose(optimiser.mean[numbers], slopes, atol=1e-4)
 
@@ -100,6 +104,22 @@ def test_nearby_sizes_share_one_compiled_loop():
     assert Optimiser(trainer.start()).loop.experimental_get_tracing_count() == 1
 
 
+def test_the_loop_is_the_same_program_on_every_call(monkeypatch):
+    # XLA compiles again for each value of an argument that it folds into the program as a constant.
+    loop, programs = compile_loop(Layout((2, 4, 2), (("abs",),), False)), []
+
+    def recording(*arguments):
+        text = loop.experimental_get_compiler_ir(*arguments)("hlo")
+        programs.append(re.findall(r"constant\(.*?\)", text))
+        return loop(*arguments)
+
+    monkeypatch.setattr("search.method.optimiser.compile_loop", lambda _: recording)
+    trainer = Trainer(Recipe(0, (4,), ("abs",), batch=64, noise=0.1), *quadrants(), 2)
+    list(trainer.train(trainer.start(), 50))
+    assert len(programs) == 2
+    assert programs[0] == programs[1]
+
+
 def test_a_strict_trial_passes_and_never_depends_on_the_test_file(challenge):
     other = replace(challenge, test=Rows(challenge.test.x[:500], challenge.test.y[500:1000]))
 
@@ -129,7 +149,7 @@ def test_the_augmented_stream_holds_no_test_row(challenge):
     test = Rows(hands, classify(hands))
     trainer = make_trainer(replace(TIED, track="augmented"), challenge, train, [test])
     x, y = trainer.draw(100_000)
-    hands = np.rint(x.T * trainer.spread + trainer.centre).astype(np.int8)
+    hands = np.rint(x.T * trainer.scaling.spread + trainer.scaling.centre).astype(np.int8)
     seen = {hand.tobytes() for hand in np.vstack([hands, trainer.check[0]])}
     assert len(seen) > 30_000
     assert seen.isdisjoint(hand.tobytes() for hand in test.x)

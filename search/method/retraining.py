@@ -1,0 +1,50 @@
+"""Training a found wiring again from random weights, without relying on equal rounding."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import count
+
+from objectives.challenge import Challenge
+from objectives.network import Network
+from objectives.symmetry import Symmetry
+from search.method.following import follow
+from search.method.recipe import Recipe
+from search.method.shrinking import Step
+from search.method.wiring import wired_like
+
+
+def retraining_recipe(recipe: Recipe, network: Network, symmetry: Symmetry | None) -> Recipe:
+    """What to follow to get a network like this one, which `recipe` found.
+
+    A tied network starts from its own wiring. Any other is too tight to train from random
+    weights, so it starts as wide as its search did.
+    """
+    return replace(wired_like(network, recipe, symmetry) or recipe, moves=())
+
+
+def retrain(
+    recipe: Recipe, challenge: Challenge, neurons: int, passes: Callable[[Step], bool]
+) -> Step | None:
+    """Try seed after seed for a network of at most `neurons` that `passes`, while epochs last.
+
+    Returns the smallest network that passed, if any did. Its epochs count every attempt.
+    `passes` only judges: it sees each network that fits and is smaller than the best so far.
+    """
+    best, spent = None, 0
+    for seed in count(recipe.seed):
+        left = challenge.rules.max_epochs - spent
+        if spent and left < recipe.start_epochs:
+            break
+        limited = replace(challenge, rules=replace(challenge.rules, max_epochs=left))
+        used = 1
+        for event in follow(replace(recipe, seed=seed), limited):
+            used = max(used, event.epochs if isinstance(event, Step) else event.epoch)
+            if not (isinstance(event, Step) and event.fits):
+                continue
+            step, size = replace(event, epochs=spent + used), event.network.hidden_neurons
+            if (best is None or size < best.network.hidden_neurons) and passes(step):
+                if size <= neurons:
+                    return step
+                best = step
+        spent += used
+    return best and replace(best, epochs=spent)
