@@ -25,8 +25,17 @@ def unpack(data: bytes) -> tuple[dict[str, Any], dict[str, Array]]:
 
 def among(rows: Array, others: Array) -> Array:
     """Whether each row is equal to one of the others."""
-    known, sought = np.sort(_whole(others.astype(rows.dtype, copy=False))), _whole(rows)
+    kind = np.result_type(rows, others)
+    known, sought = (_whole(x.astype(kind, copy=False)) for x in (others, rows))
+    known.sort()
     return np.asarray(known.take(np.searchsorted(known, sought), mode="clip") == sought)
+
+
+def row_numbers(x: Array) -> Array:
+    """Number the distinct rows from 0, in the order in which they first appear."""
+    values = x[:, 0] if x.shape[1] == 1 else _whole(x)  # Plain numbers sort much faster.
+    _, firsts, numbers = np.unique(values, return_index=True, return_inverse=True)
+    return np.asarray(np.argsort(np.argsort(firsts))[numbers])
 
 
 def _whole(x: Array) -> Array:

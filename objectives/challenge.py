@@ -6,9 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from objectives.arrays import Array, among, pack, unpack
+from objectives.arrays import Array, among, pack, row_numbers, unpack
+from objectives.copies import repeat_by_nature
+from objectives.costs import column_of_each_input
 from objectives.errors import FewestError
 from objectives.spec import Spec
+
+_VALUES_PER_CHUNK = 1 << 20
+_DEALT = ("groups", "fold_numbers")
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +30,9 @@ class Rows:
     @cached_property
     def checksum(self) -> str:
         """SHA-256 of the values, so that a file's separators and header do not matter."""
-        digest = hashlib.sha256(np.ascontiguousarray(self.x, "<f4").data)
+        digest = hashlib.sha256()
+        for chunk in np.array_split(self.x, 1 + self.x.size // _VALUES_PER_CHUNK):
+            digest.update(np.ascontiguousarray(chunk, "<f4").data)
         digest.update(np.ascontiguousarray(self.y, "<i4").data)
         return digest.hexdigest()
 
@@ -41,27 +48,43 @@ class Inputs:
     y: Array | None
     ids: Array | None
     notes: tuple[str, ...] = ()
+    id_name: str = "id"
 
 
 @dataclass(frozen=True, eq=False)
 class Challenge(Spec):
     train: Rows
     test: Rows
+    groups: Array | None = None  # Training rows that share a number stay in one fold.
+    fold_numbers: Array | None = None  # (repeats, training rows). See `folds.fold_indices`.
+
+    @cached_property
+    def may_train(self) -> Array:
+        """False for each training row that is a copy of a test row."""
+        x = self.train.x
+        if self.folds and not self.reference:  # Format 1 cross-validated on all of a table's rows.
+            return np.ones(len(x), bool)
+        copied = among(x, self.test.x)
+        if self.folds and copied.any():
+            copied &= ~repeat_by_nature(x, column_of_each_input(self), len(x) + len(self.test))
+        return ~copied
 
     @cached_property
     def trainable(self) -> Rows:
-        """The training rows, less any that are also test rows. Nothing else is ever trained on."""
-        return self.train.select(np.flatnonzero(~among(self.train.x, self.test.x)))
+        """The training rows, less the copies of test rows. Nothing else is ever trained on."""
+        allowed = self.may_train
+        return self.train if allowed.all() else self.train.select(np.flatnonzero(allowed))
 
     @classmethod
-    def of(cls, spec: Spec, train: Rows, test: Rows) -> "Challenge":
-        facts = {field.name: getattr(spec, field.name) for field in fields(spec)}
-        facts.update(train=train, test=test)
+    def of(cls, spec: Spec, train: Rows, test: Rows, **dealt: Array) -> "Challenge":
+        facts = {field.name: getattr(spec, field.name) for field in fields(Spec)}
+        facts.update(train=train, test=test, **dealt)
         return cls(**facts)
 
     def to_bytes(self) -> bytes:
         train, test = self.train, self.test
         arrays = {"train_x": train.x, "train_y": train.y, "test_x": test.x, "test_y": test.y}
+        arrays |= {name: kept for name in _DEALT if (kept := getattr(self, name)) is not None}
         return pack(self.to_json(), arrays)
 
     @classmethod
@@ -69,14 +92,15 @@ class Challenge(Spec):
         facts, arrays = unpack(data)
         spec = Spec.from_json(facts)
         train = Rows(arrays["train_x"], arrays["train_y"], spec.train.source)
-        return cls.of(spec, train, Rows(arrays["test_x"], arrays["test_y"], spec.test.source))
+        test = Rows(arrays["test_x"], arrays["test_y"], spec.test.source)
+        return cls.of(spec, train, test, **{n: arrays[n] for n in _DEALT if n in arrays})
 
 
 def refuse_same_rows(train: Rows, test: Rows) -> None:
-    def in_order(rows: Rows) -> Array:
-        return np.sort(np.ascontiguousarray(rows.x).view(f"V{rows.x[0].nbytes}"), axis=None)
-
-    if len(train) == len(test) and np.array_equal(in_order(train), in_order(test)):
+    if len(train) != len(test):
+        return
+    ours, theirs = np.sort(row_numbers(np.concatenate([train.x, test.x])).reshape(2, -1))
+    if np.array_equal(ours, theirs):
         raise FewestError(
             f"The training rows ({train.source}) and the test rows ({test.source}) are the same. "
             "A test needs rows that training has not seen."

@@ -1,25 +1,86 @@
-"""Stratified splits. Their seeds are fixed, so that every trial and every resume sees the same."""
+"""Folds and held-out rows. Seeds are fixed, so that every trial and every resume sees the same.
 
+Rows that share a number in `groups` stay on one side. `ordered` cuts each class's rows into
+stretches in the file's order, so that a file which is only sorted by class loses nothing.
+"""
+
+import warnings
 from collections.abc import Sequence
 
 import numpy as np
 
-from objectives.arrays import Array
-from objectives.challenge import Rows
+from objectives.arrays import Array, row_numbers
+from objectives.challenge import Challenge, Rows
 from objectives.errors import FewestError
 
 DEFAULT_FOLDS = 5
 HELD_OUT_SHARE = 0.2
+STORED_REPEATS = 4  # Later repeats, and other counts of folds, import scikit-learn.
+_SHIFT = 0.382  # Of a fold. Its multiples never put a cut back where one was.
 
 
-def hold_out(y: Array, keep: int) -> Array:
-    """Mark a share of each class's rows as held out, leaving it at least `keep` if it has them."""
-    order = np.random.RandomState(0).permutation(len(y))
-    order = order[np.argsort(y[order], kind="stable")]
-    held = np.zeros(len(y), bool)
-    for rows in np.split(order, np.cumsum(np.bincount(y))[:-1]):
+def fold_indices(
+    challenge: Challenge, count: int | None = None, repeat: int = 0
+) -> list[tuple[Array, Array]]:
+    """Each fold's rows to fit on and to check on, as indices into the training rows.
+
+    Every row is checked once, and only trainable rows are fitted on. Each `repeat` deals afresh.
+    """
+    count = (challenge.folds or DEFAULT_FOLDS) if count is None else count
+    stored = challenge.fold_numbers
+    if stored is not None and count == challenge.folds and repeat < len(stored):
+        numbers = stored[repeat]
+    else:
+        ordered = bool(challenge.reference and challenge.reference.ordered)
+        numbers = deal(challenge.train.y, challenge.groups, ordered, count, repeat)
+    return sides(numbers, challenge.may_train)
+
+
+def sides(numbers: Array, may_train: Array | bool = True) -> list[tuple[Array, Array]]:
+    return [
+        (np.flatnonzero((numbers != fold) & may_train), np.flatnonzero(numbers == fold))
+        for fold in np.unique(numbers)
+    ]
+
+
+def deal(y: Array, groups: Array | None, ordered: bool, count: int, repeat: int = 0) -> Array:
+    """The number of the fold that checks each row."""
+    from sklearn.model_selection import StratifiedKFold
+
+    units, strata = _units(y, groups)
+    if not 2 <= count <= len(strata):
+        what = "rows" if groups is None else "groups or distinct rows"
+        raise FewestError(f"--folds must be from 2 to {len(strata):,}, the number of {what}.")
+    if np.bincount(strata).max() < count:  # Too few to share each class out.
+        strata = np.zeros_like(strata)
+    order = np.arange(len(strata))
+    if ordered:
+        order = np.roll(order, round(repeat * _SHIFT * len(order) / count))
+    splitter = StratifiedKFold(count, shuffle=not ordered, random_state=None if ordered else repeat)
+    numbers = np.empty(len(strata), np.min_scalar_type(count))
+    with warnings.catch_warnings(action="ignore"):  # Callers name the rare classes themselves.
+        for fold, (_, check) in enumerate(splitter.split(order, strata[order])):
+            numbers[order[check]] = fold
+    return np.asarray(numbers[units])
+
+
+def hold_out(y: Array, keep: int, groups: Array | None = None, ordered: bool = False) -> Array:
+    """Mark a share of each class as held out, leaving it at least `keep` if it has them."""
+    units, strata = _units(y, groups)
+    shuffled = np.random.RandomState(0).permutation(len(strata))
+    order = np.arange(len(strata))[::-1] if ordered else shuffled
+    order = order[np.argsort(strata[order], kind="stable")]
+    held = np.zeros(len(strata), bool)
+    for rows in np.split(order, np.cumsum(np.bincount(strata))[:-1]):
         held[rows[: max(0, min(round(HELD_OUT_SHARE * len(rows)), len(rows) - keep))]] = True
-    return held
+    return np.asarray(held[units])
+
+
+def hold_out_groups(y: Array, groups: Array, ordered: bool) -> Array:
+    """As `hold_out`, for groups that may be few and unequal: the last fold, or the fittest."""
+    numbers = deal(y, groups, ordered, min(round(1 / HELD_OUT_SHARE), len(np.unique(groups))))
+    fittest = np.abs(np.bincount(numbers) / len(y) - HELD_OUT_SHARE).argmin()
+    return np.asarray(numbers == (numbers.max() if ordered else fittest))
 
 
 def rare_classes(y: Array, classes: Sequence[str], folds: int) -> str:
@@ -30,17 +91,14 @@ def rare_classes(y: Array, classes: Sequence[str], folds: int) -> str:
     return ", ".join(rare[:5]) + more
 
 
+def _units(y: Array, groups: Array | None) -> tuple[Array, Array]:
+    """What is dealt: each row's unit, in the file's order, and the rarest class in each unit."""
+    if groups is None:
+        return np.arange(len(y)), y
+    units = row_numbers(groups[:, None])
+    rarest_first = np.lexsort((y, np.bincount(y)[y]))
+    return units, y[rarest_first][np.unique(units[rarest_first], return_index=True)[1]]
+
+
 def split(rows: Rows, folds: int) -> list[tuple[Rows, Rows]]:
-    """Each fold's training rows and validation rows."""
-    return [(rows.select(fit), rows.select(check)) for fit, check in fold_indices(rows.y, folds)]
-
-
-def fold_indices(y: Array, folds: int) -> list[tuple[Array, Array]]:
-    import warnings
-
-    from sklearn.model_selection import StratifiedKFold
-
-    if not 2 <= folds <= (most := np.bincount(y).max()):
-        raise FewestError(f"--folds must be from 2 to {most:,}, the size of the largest class.")
-    with warnings.catch_warnings(action="ignore"):  # Callers name the rare classes themselves.
-        return list(StratifiedKFold(folds, shuffle=True, random_state=0).split(y, y))
+    return [(rows.select(a), rows.select(b)) for a, b in sides(deal(rows.y, None, False, folds))]

@@ -5,6 +5,7 @@ from fractions import Fraction
 
 # What "smallest" may mean, and the figure of a network that measures it.
 COSTS = {"neurons": "hidden_neurons", "weights": "weights", "inputs": "inputs"}
+_NOUNS = {"neurons": "hidden neuron", "weights": "weight", "inputs": "input column"}
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,21 @@ class Rules:
 
     @property
     def floor_text(self) -> str:
-        return f"{float(100 * self.floor):.10g}%"
+        return percent(self.floor)
+
+    @property
+    def recall_text(self) -> str:
+        return percent(self.recall)
+
+    @property
+    def cost_noun(self) -> str:
+        """What one unit of the cost is called."""
+        return _NOUNS[self.cost]
 
     def allowed_errors(self, rows: int) -> int:
         """Exact arithmetic: in floats, 100 errors in a million falls short of 99.99%."""
         return int(rows * (1 - self.floor))
+
+
+def percent(share: Fraction) -> str:
+    return f"{float(100 * share):.10g}%"

@@ -2,12 +2,16 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Literal, NamedTuple, Protocol
 
-from objectives.rules import Rules
+from objectives.rules import COSTS, Rules
 from objectives.spec import Spec
 from objectives.splits import Split
+
+Verdict = Literal["met", "within the uncertainty", "missed"]
+_ROUNDING = 1e-9  # Recalls are stored as floats.
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,11 @@ class Score:
     split: Split
     errors: int | None
     allowed: int
+    floor: Fraction
+
+    @classmethod
+    def of(cls, split: Split, errors: int | None, rules: Rules) -> "Score":
+        return cls(split, errors, rules.allowed_errors(split.rows), rules.floor)
 
     @property
     def meets_floor(self) -> bool | None:
@@ -40,9 +49,37 @@ class Score:
     def interval(self) -> tuple[float, float] | None:
         return None if self.errors is None else accuracy_interval(self.errors, self.split.rows)
 
+    @property
+    def verdict(self) -> Verdict | None:
+        """Only rows that do not decide are given the benefit of their interval."""
+        if self.interval is None:
+            return None
+        if self.meets_floor:
+            return "met"
+        near = not self.split.decides and self.interval[1] >= self.floor
+        return "within the uncertainty" if near else "missed"
+
+
+class Recall(NamedTuple):
+    """The share of a class's rows that a network gets right."""
+
+    name: str
+    share: float
+
+    def __str__(self) -> str:
+        return f"{self.name!r} {self.share:.1%}"
+
+
+def weakest_class(classes: Sequence[str], recalls: Iterable[float | None]) -> Recall | None:
+    known = [Recall(n, r) for n, r in zip(classes, recalls, strict=False) if r is not None]
+    return min(known, key=lambda recall: recall.share, default=None)
+
 
 class Result(Protocol):
-    """Anything that describes a judged network. It also has each split's `field`."""
+    """Anything that describes a judged network.
+
+    It also has each split's `field`, and may have `recalls` and the figures that `COSTS` names.
+    """
 
     @property
     def layers(self) -> Sequence[int]: ...
@@ -52,20 +89,26 @@ class Result(Protocol):
 
 @dataclass(frozen=True)
 class Scorecard:
-    rules: Rules
+    spec: Spec
     layers: Sequence[int]
     epochs: int | None
     scores: dict[str, Score]  # By the split's key.
+    recalls: Sequence[float | None]  # Cross-validated, by class. Empty if they are not known.
+    cost: int | None  # In units of `rules.cost_noun`.
 
     @classmethod
     def of(cls, spec: Spec, result: Result, splits: Iterable[Split] | None = None) -> "Scorecard":
         scores = {
-            split.key: Score(
-                split, getattr(result, split.field, None), spec.rules.allowed_errors(split.rows)
-            )
+            split.key: Score.of(split, getattr(result, split.field, None), spec.rules)
             for split in (spec.splits.values() if splits is None else splits)
         }
-        return cls(spec.rules, result.layers, result.epochs, scores)
+        cost = getattr(result, COSTS[spec.rules.cost], None)
+        recalls = getattr(result, "recalls", None) or ()
+        return cls(spec, result.layers, result.epochs, scores, recalls, cost)
+
+    @property
+    def rules(self) -> Rules:
+        return self.spec.rules
 
     @property
     def checks(self) -> list[Check]:
@@ -76,6 +119,7 @@ class Scorecard:
                 for s in self.scores.values()
                 if s.split.decides
             ),
+            *self._recall_checks(),
             _at_most("Hidden layers", self.rules.max_depth, len(self.layers)),
             _at_most("Widest hidden layer", self.rules.max_width, max(self.layers, default=0)),
             _at_most("Epochs", self.rules.max_epochs, self.epochs),
@@ -92,9 +136,44 @@ class Scorecard:
 
     @property
     def errors_away(self) -> int:
-        """The errors beyond those allowed."""
+        """The errors beyond those allowed, and the rows that protected classes are short of."""
         deciding = (score for score in self.scores.values() if score.split.decides)
-        return sum(max(0, (score.errors or 0) - score.allowed) for score in deciding)
+        excess = sum(max(0, (score.errors or 0) - score.allowed) for score in deciding)
+        return excess + rows_short(self.spec, self.recalls)
+
+    @property
+    def weakest(self) -> Recall | None:
+        return weakest_class(self.spec.classes, self.recalls)
+
+    @property
+    def reached(self) -> Fraction:
+        """The highest floor that it meets: its least accuracy on the rows that decide."""
+        deciding = (score for score in self.scores.values() if score.split.decides)
+        return min(1 - Fraction(score.errors or 0, score.split.rows) for score in deciding)
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """None while a network that passes has yet to be scored on held-out rows."""
+        if not self.passed:
+            return "missed"
+        return self._reported.verdict if self._reported else "met"
+
+    @property
+    def sentence(self) -> str:
+        """The verdict with its reason."""
+        floor, score = f"the {self.rules.floor_text} floor", self._reported
+        if broken := next((check for check in self.checks if check.passed is False), None):
+            return f"Missed. {broken.rule}: {broken.measured}, where {broken.limit} would pass."
+        if not score:
+            return f"Met: it keeps {floor} and every other rule."
+        if not (score.interval and score.verdict):
+            return f"It passes, but has not been scored on the {score.split.name}."
+        low, high = score.interval
+        relation = {"met": "at or above", "missed": "clearly under"}.get(score.verdict, "under")
+        return (
+            f"{score.verdict.capitalize()}: {score.accuracy:.2%} on the {score.split.name} "
+            f"(95% interval {low:.2%} to {high:.2%}), {relation} {floor}."
+        )
 
     @property
     def estimates(self) -> list[Score]:
@@ -114,6 +193,60 @@ class Scorecard:
                 floor, name = self.rules.floor_text, score.split.name
                 return f"misses the {floor} floor on the {name}, with {score.accuracy:.2%}."
         return ""
+
+    @property
+    def _reported(self) -> Score | None:
+        """The score on rows that had no say in the search."""
+        return next((score for score in self.scores.values() if not score.split.decides), None)
+
+    @property
+    def _weakest_protected(self) -> Recall | None:
+        kept = set(self.rules.protected)
+        recalls = (recall if number in kept else None for number, recall in enumerate(self.recalls))
+        return weakest_class(self.spec.classes, recalls)
+
+    def _recall_checks(self) -> list[Check]:
+        if not (weakest := self._weakest_protected):
+            return []
+        kept = weakest.share + _ROUNDING >= self.rules.recall
+        limit = f"at least {self.rules.recall_text}"
+        return [Check("Recall of the weakest protected class", limit, str(weakest), kept)]
+
+
+def rows_short(spec: Spec, recalls: Sequence[float | None]) -> int:
+    """How many more rows of the protected classes must be right for each to keep its recall."""
+    rows = spec.reference.class_rows if spec.reference else [len(spec.train)] * len(recalls)
+    gaps = {n: spec.rules.recall - r - _ROUNDING for n, r in enumerate(recalls) if r is not None}
+    return sum(max(0, math.ceil(gaps.get(n, 0) * rows[n])) for n in spec.rules.protected if gaps)
+
+
+def as_reached(spec: Spec, result: Result, floor: Fraction | None = None) -> Spec:
+    """The spec by which to judge and label a point of the curve, with a note of what changed.
+
+    Its floor is `floor`, or else the study's, lowered as far as this network needs. So is its
+    floor on recall.
+    """
+    card, old = Scorecard.of(spec, result), spec.rules
+    floor = floor or (old.floor if card.reached >= old.floor else _rounded_down(card.reached))
+    rules, notes = replace(old, floor=floor), list(spec.notes)
+    if floor != old.floor:
+        notes.append(
+            f"This network is a point of the study's curve, judged at {rules.floor_text}. "
+            f"The study's own floor is {old.floor_text}."
+        )
+    if (weakest := card._weakest_protected) and rows_short(spec, card.recalls):
+        rules = replace(rules, recall=_rounded_down(weakest.share))
+        notes.append(
+            f"It finds only {weakest.share:.1%} of class {weakest.name!r}, "
+            f"where the study asks for {old.recall_text}."
+        )
+    return replace(spec, rules=rules, notes=tuple(notes))
+
+
+def _rounded_down(share: Fraction | float) -> Fraction:
+    """To a tenth of a percent, or to a hundredth above 99%."""
+    steps = 10_000 if share > 0.99 else 1000
+    return Fraction(math.floor(share * steps), steps)
 
 
 def none_broken(checks: Iterable[Check]) -> bool:

@@ -5,6 +5,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal, Protocol
 
+from objectives.reference import Reference
 from objectives.rules import Rules
 from objectives.splits import DECK, Split, with_folds, with_test_rows
 from objectives.symmetry import Symmetry
@@ -50,6 +51,7 @@ class Spec:
     folds: int | None = None  # Set where cross-validation, not the test rows, steers the search.
     encoding: dict[str, Any] | None = None  # How a table's cells become inputs, as JSON.
     notes: tuple[str, ...] = ()  # Caveats to show wherever results are shown.
+    reference: Reference | None = None  # For a table, unless its study is of format 1.
 
     @cached_property
     def splits(self) -> dict[str, Split]:
@@ -87,11 +89,12 @@ class Spec:
             "folds": self.folds,
             "encoding": self.encoding,
             "notes": list(self.notes),
+            "reference": asdict(self.reference) if self.reference else None,
         }
 
     @staticmethod
     def from_json(facts: dict[str, Any]) -> "Spec":
-        rules, symmetry = dict(facts["rules"]), facts["symmetry"]
+        rules, symmetry, reference = dict(facts["rules"]), facts["symmetry"], facts.get("reference")
         rules |= {name: Fraction(rules.get(name, 0)) for name in _SHARES}
         rules["protected"] = tuple(rules.get("protected", ()))
         typed: dict[str, Any] = {
@@ -99,6 +102,7 @@ class Spec:
             "test": RowSummary(**facts["test"]),
             "rules": Rules(**rules),
             "symmetry": symmetry and Symmetry(**symmetry | {"fields": tuple(symmetry["fields"])}),
+            "reference": reference and Reference.from_json(reference),
             **{name: tuple(facts[name]) for name in ("columns", "classes", "notes")},
         }
         return Spec(**facts | typed)

@@ -31,7 +31,7 @@ def cross_validate(
     size, notes = saved.network.hidden_neurons, study.notes
     jobs = [
         delayed(_retrain)(saved.recipe, size, challenge, fit, check)
-        for fit, check in fold_indices(challenge.train.y, folds)
+        for fit, check in fold_indices(challenge, folds)
     ]
     results: list[dict[str, Any]] = []
     for result in Parallel(min(workers or cpu_count(), folds), return_as="generator")(jobs):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
+from objectives.rules import Rules
 from objectives.scorecard import Score
 from objectives.splits import Split
 from studies.storage import Study
@@ -22,9 +23,8 @@ def as_json(study: Study, listed: Sequence[Entry]) -> list[dict[str, Any]]:
     ]
     for split in study.spec.splits.values():
         if split.as_accuracy:
-            allowed = study.spec.rules.allowed_errors(split.rows)
             for fields in objects:
-                fields |= _estimate(split, fields[split.field], allowed)
+                fields |= _estimate(split, fields[split.field], study.spec.rules)
     return objects
 
 
@@ -46,8 +46,8 @@ def as_csv(study: Study, listed: Sequence[Entry]) -> str:
 
 
 @lru_cache(1024)  # Thousands of trials share a few error counts.
-def _estimate(split: Split, errors: int | None, allowed: int) -> dict[str, Any]:
-    score = Score(split, errors, allowed)
+def _estimate(split: Split, errors: int | None, rules: Rules) -> dict[str, Any]:
+    score = Score.of(split, errors, rules)
     figures = {"accuracy": score.accuracy, "interval": score.interval and list(score.interval)}
     figures |= {} if split.decides else {"meets_floor": score.meets_floor}
     return {f"{split.key}_{name}": value for name, value in figures.items()}

@@ -54,8 +54,16 @@ def counted(number: int | None, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def shape(layers: Sequence[int]) -> str:
-    return "-".join(map(str, layers)) or "no hidden layer"
+def shape(layers: Sequence[int], shortcut: object = None) -> str:
+    """As in `12-6 + shortcut`. `shortcut` is an entry's flag, or a network's weights or None."""
+    widths = "-".join(map(str, layers)) or "no hidden layer"
+    return widths if shortcut is None or shortcut is False else f"{widths} + shortcut"
+
+
+def described(layers: Sequence[int], activations: Sequence[str], shortcut: object = None) -> str:
+    """The shape with its activations, as in `11 periodic+gaussian + shortcut`."""
+    widths, *rest = shape(layers, shortcut).partition(" + ")
+    return f"{widths} {functions(activations)}".strip() + "".join(rest)
 
 
 def functions(activations: Sequence[str]) -> str:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from objectives.challenge import Challenge
 from objectives.errors import FewestError
 from objectives.files import limits
-from objectives.folds import fold_indices, hold_out
+from objectives.folds import deal, hold_out, sides
 from objectives.loading import load_challenge, read_inputs
 from objectives.options import DataOptions, parse_floor
 from objectives.tables.encoding import encode
@@ -195,7 +195,7 @@ def test_bad_floors(text):
 def test_every_class_is_in_every_fold_after_holding_out(counts, folds):
     y = np.repeat(np.arange(len(counts)), counts)
     y = y[~hold_out(y, keep=folds)]
-    splits = fold_indices(y, folds)
+    splits = sides(deal(y, None, False, folds))
     assert sorted(np.concatenate([check for _, check in splits])) == list(range(len(y)))
     for fit, check in splits:
         assert not set(fit) & set(check)

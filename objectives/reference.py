@@ -1,0 +1,26 @@
+"""What a quick look at a table found, and decided, before its search began."""
+
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Reference:
+    """Accuracies are cross-validated on the study's own folds."""
+
+    tree: float
+    linear: float
+    forest: float
+    class_rows: tuple[int, ...]  # The training rows of each class.
+    rare: tuple[int, ...] = ()  # Classes that cannot be in every fold. They are never protected.
+    ordered: bool = False  # Whether the hold-out and the folds follow the file's order.
+    wide: float | None = None  # A wide network's accuracy, if it was needed to choose the floor.
+
+    @property
+    def reachable(self) -> float:
+        """The best that any quick model did. A network may do better."""
+        return max(self.tree, self.linear, self.forest, self.wide or 0)
+
+    @classmethod
+    def from_json(cls, facts: dict[str, Any]) -> "Reference":
+        return cls(**facts | {name: tuple(facts[name]) for name in ("class_rows", "rare")})
