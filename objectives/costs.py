@@ -9,12 +9,24 @@ from objectives.spec import Spec
 
 def sizes(network: Network, spec: Spec) -> dict[str, int]:
     """Each figure that `COSTS` names."""
-    read = np.abs(network.weights[0]).max(axis=1) > 0
+    matrices = [*network.weights, *([] if network.shortcut is None else [network.shortcut])]
     return {
         "hidden_neurons": network.hidden_neurons,
-        "weights": sum(int(np.count_nonzero(weight)) for weight in network.weights),
-        "inputs": len(np.unique(column_of_each_input(spec)[read])),
+        "weights": sum(int(np.count_nonzero(matrix)) for matrix in matrices),
+        "inputs": len(np.unique(column_of_each_input(spec)[inputs_read(network)])),
     }
+
+
+def inputs_read(network: Network) -> Array:
+    """Whether each input has any weight."""
+    return np.asarray(weights_on_inputs(network).any(axis=1))
+
+
+def weights_on_inputs(network: Network) -> Array:
+    """A row for each input: its weights in the first layer, then in any shortcut."""
+    return np.hstack(
+        [network.weights[0], *([] if network.shortcut is None else [network.shortcut])]
+    )
 
 
 def column_of_each_input(spec: Spec) -> Array:

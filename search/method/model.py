@@ -27,6 +27,7 @@ class Model:
     blocks: tuple[Layer, ...]
     orbits: tuple[Array, ...]  # The ties of the first matrix.
     shortcut: Shortcut | None = None
+    sparse: bool = False  # Whether its zero weights are gone for good.
 
     @property
     def layers(self) -> tuple[int, ...]:

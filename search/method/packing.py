@@ -63,7 +63,7 @@ class Packing:
         arrays = [spread_over(values, ties) for ties in self.ties]
         blocks = tuple(map(_with_periods, model.blocks, arrays[depth + 1 :]))
         shortcut = model.shortcut and replace(model.shortcut, weights=arrays[-1])
-        return Model(tuple(arrays[: depth + 1]), blocks, model.orbits, shortcut)
+        return replace(model, weights=tuple(arrays[: depth + 1]), blocks=blocks, shortcut=shortcut)
 
 
 def _ties(model: Model) -> list[Array]:
@@ -79,7 +79,13 @@ def _ties(model: Model) -> list[Array]:
     used = 0
     for index, part in enumerate(parts):
         parts[index], used = part + used * np.sign(part), used + abs(part).max()
-    return [np.vstack(parts[: len(model.orbits)]), *parts[len(model.orbits) :]]
+    ties = [np.vstack(parts[: len(model.orbits)]), *parts[len(model.orbits) :]]
+    if model.sparse:
+        for marks, matrix in zip(ties, model.weights, strict=False):
+            marks[:, :-1] *= matrix[:, :-1] != 0
+        if model.shortcut:
+            ties[-1] *= model.shortcut.weights != 0
+    return ties
 
 
 def _for_each_row(ties: Array, rows: int) -> Array:
