@@ -1,1 +1,1 @@
-"""From a file's bytes to its cells. Knows nothing of challenges."""
+"""From a file's bytes, or rows in memory, to cells. Knows nothing of challenges."""

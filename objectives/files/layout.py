@@ -12,9 +12,10 @@ from typing import NamedTuple
 
 from objectives.errors import FewestError
 from objectives.files import limits
-from objectives.files.numbers import MISSING, decimal_mark, is_number
+from objectives.files.numbers import decimal_mark, is_missing, is_number
 
 _SEPARATORS = "\t;|,"  # Commas come last because they are also found inside numbers.
+_QUOTED_CELL = re.compile(rf'(?<![^{_SEPARATORS}\n])("[^"]*")+')  # It may span lines.
 _SAMPLE_ROWS, _SAMPLE_CELLS = 200, 5_000
 
 
@@ -31,12 +32,13 @@ class Layout:
     header: list[str] | None
     title_lines: int
     skipped_lines: int  # All that come before the first row, the header included.
-    decimal: str | None
+    decimal: str | None  # The mark that the numbers prove.
+    usual_decimal: str | None  # The one that goes with the separator.
 
 
 def records(data: bytes, name: str, separator: str, strict: bool = False) -> Iterator[Record]:
     """The rows that hold anything. Slow: for the first rows, and for naming a fault's line."""
-    text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", newline="")
+    text = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
     reader, line = csv.reader(text, delimiter=separator, strict=strict), 1
     try:
         for cells in reader:
@@ -67,15 +69,17 @@ def find_layout(data: bytes, name: str, expected: Collection[str]) -> Layout:
     else:
         start = next(i for i, row in enumerate(rows) if i == start or not _is_title(row, width))
         header, skipped = None, rows[start].line - 1
-    cells = (cell for row in rows[start + (header is not None) :] for cell in row.cells)
-    decimal = decimal_mark(islice(cells, _SAMPLE_CELLS), separator)
-    return Layout(separator, width, header, start, skipped, decimal)
+    body = rows[start + (header is not None) :]
+    cells = [cell for row in body for cell in row.cells][:_SAMPLE_CELLS]
+    commas = separator == ";" and any("," in cell and is_number(cell) for cell in cells)
+    usual = "," if commas else None
+    return Layout(separator, width, header, start, skipped, decimal_mark(cells), usual)
 
 
 def _find_separator(data: bytes, name: str) -> tuple[str, int]:
     """The separator that splits the most lines alike, and into how many fields."""
-    lines = filter(str.strip, io.TextIOWrapper(io.BytesIO(data), "utf-8-sig"))
-    sample = [re.sub('"[^"]*"', "", line) for line in islice(lines, _SAMPLE_ROWS)]
+    lines = filter(str.strip, io.TextIOWrapper(io.BytesIO(data), "utf-8"))
+    sample = _QUOTED_CELL.sub("", "".join(islice(lines, _SAMPLE_ROWS))).split("\n")
     separator, best = ",", 0
     for candidate in _SEPARATORS:
         counts = Counter(line.count(candidate) for line in sample if candidate in line)
@@ -144,4 +148,4 @@ def _column(rows: list[list[str]], index: int) -> list[str]:
 
 
 def _has_value(cell: str) -> bool:
-    return cell.casefold() not in MISSING
+    return not is_missing(cell)

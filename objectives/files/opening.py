@@ -1,21 +1,34 @@
-"""From a plain, gzipped, zipped or Excel file to the bytes of delimited UTF-8 text."""
+"""From a file of any kind that is read to delimited UTF-8 text, or to a frame if it has types."""
 
 import csv
 import gzip
 import io
+import re
 import zipfile
 import zlib
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
+
+import charset_normalizer
 
 from objectives.errors import FewestError
 from objectives.files import limits
+from objectives.files.source import File
 
-File = Path | zipfile.Path
+if TYPE_CHECKING:
+    import pandas as pd
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # Excel's "CSV UTF-8", "Unicode Text" and "CSV".
+_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
+_NOT_READ = {  # Text that could pass for a delimited table.
+    "ARFF": rb"(?i)(\s*%.*\n)*\s*@relation\s",
+    "LIBSVM": rb"(#.*\n)*[-+.,\d]+( +(qid|\d+):[-+.\deE]+)+ *(#.*)?\r?(\n|$)",
+    "JSON": rb'\s*(\[\s*)?\{\s*"[^"]*"\s*:',
+}
 
 
-def open_text(path: File) -> tuple[bytes, list[str]]:
-    """The file's text, and notes on anything in the file that is not in that text."""
+def open_table(path: File) -> tuple["bytes | pd.DataFrame", list[str]]:
+    """The file's table, and notes on anything in the file that is not in it."""
     name, notes = path.name, list[str]()
     try:
         if isinstance(path, Path):
@@ -31,27 +44,37 @@ def open_text(path: File) -> tuple[bytes, list[str]]:
             data = _unzip(data, name, notes)
     except (OSError, EOFError, RuntimeError, zlib.error, zipfile.BadZipFile) as error:
         raise FewestError(f"Cannot unpack {name}: {error}.") from None
+    if data.startswith(b"PAR1\x15"):
+        return _parquet(data, name), notes
+    if data.startswith(_OLD_WORKBOOK):
+        data = _largest_sheet(data, name, notes)
     limits.check(name, data.count(b"\n"), limits.LINES, "lines")
-    try:
-        data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise FewestError(
-            f"{name}, line {line}: this is not UTF-8 text. Save the file as CSV UTF-8 or as .xlsx."
-        ) from None
-    return data, notes
+    return _as_utf8(data, name), notes
 
 
 def _read(file: IO[bytes] | gzip.GzipFile, name: str) -> bytes:
-    data = file.read(limits.BYTES + 1)
-    limits.check(name, len(data), limits.BYTES, "bytes")
-    return data
+    """In pieces, since one read would first ask for as much memory as the limit allows."""
+    data = io.BytesIO()
+    while data.write(file.read(1 << 24)):
+        limits.check(name, data.tell(), limits.BYTES, "bytes")
+    return data.getvalue()
+
+
+def _as_utf8(data: bytes, name: str) -> bytes:
+    found = charset_normalizer.from_bytes(data, threshold=100, cp_isolation=_ENCODINGS).best()
+    text = b"\0" if found is None else str(found).encode()
+    if b"\0" in text:
+        raise FewestError(f"{name} is not text that Fewest reads. Save it as CSV UTF-8 or .xlsx.")
+    for kind, start in _NOT_READ.items():
+        if re.match(start, text[: 1 << 20]):
+            raise FewestError(f"{name} is in the {kind} format. Save it as CSV or Parquet.")
+    return text
 
 
 def _unzip(data: bytes, name: str, notes: list[str]) -> bytes:
     archive = zipfile.ZipFile(io.BytesIO(data))
     limits.check(name, sum(item.file_size for item in archive.infolist()), limits.BYTES, "bytes")
-    if "xl/workbook.xml" in archive.namelist():
+    if {"xl/workbook.xml", "content.xml"} & set(archive.namelist()):
         return _largest_sheet(data, name, notes)
     members = [
         member
@@ -64,20 +87,38 @@ def _unzip(data: bytes, name: str, notes: list[str]) -> bytes:
     return archive.read(members[0])
 
 
+def _parquet(data: bytes, name: str) -> "pd.DataFrame":
+    import pyarrow as pa
+    from pyarrow.parquet import ParquetFile
+
+    try:
+        file = ParquetFile(pa.BufferReader(data))
+        cells = file.metadata.num_rows * file.metadata.num_columns
+        limits.check(name, cells, limits.VALUES, "values (rows times columns)")
+        frame: pd.DataFrame = file.read(use_threads=False).to_pandas(use_threads=False)
+    except (OSError, pa.ArrowException) as error:
+        raise FewestError(f"Cannot read the Parquet file {name}: {error}") from None
+    return frame.reset_index(allow_duplicates=True) if all(frame.index.names) else frame
+
+
 def _largest_sheet(data: bytes, name: str, notes: list[str]) -> bytes:
-    from python_calamine import CalamineError, CalamineWorkbook
+    from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
+
+    def written(cell: object) -> object:
+        if isinstance(cell, CellError):
+            return cell.value
+        return repr(cell).removesuffix(".0") if isinstance(cell, float) else cell
 
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = (book.get_sheet_by_name(s, load_merged_cells=False) for s in book.sheet_names)
+        visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        titles = visible or book.sheet_names
+        sheets = (book.get_sheet_by_name(title, load_merged_cells=False) for title in titles)
         sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     except CalamineError as error:
         raise FewestError(f"Cannot open the workbook {name}: {error}.") from None
     if len(book.sheet_names) > 1:
-        notes.append(f"{name} has several sheets; only the largest, {sheet.name!r}, was read.")
-    text = io.StringIO()
-    csv.writer(text, delimiter="\t").writerows(
-        [repr(cell).removesuffix(".0") if isinstance(cell, float) else cell for cell in row]
-        for row in sheet.to_python(skip_empty_area=False)
-    )
+        notes.append(f"{name}: only its largest visible sheet, {sheet.name!r}, was read.")
+    rows, text = sheet.to_python(skip_empty_area=False, preserve_errors=True), io.StringIO()
+    csv.writer(text, delimiter="\t").writerows(map(written, row) for row in rows)
     return text.getvalue().encode()

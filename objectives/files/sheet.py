@@ -1,43 +1,67 @@
-"""The one reader of users' files. Cells stay text until a caller asks for numbers."""
+"""The one reader of users' rows. A file's cells stay text until a caller asks for numbers."""
 
 import re
+import zipfile
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
 
 from objectives.arrays import Array
 from objectives.errors import FewestError
-from objectives.files import limits, numbers
-from objectives.files.layout import Layout, Record, find_layout, name_key, records
-from objectives.files.opening import File, open_text
+from objectives.files import limits
+from objectives.files.dates import Dates, parse_dates
+from objectives.files.layout import name_key
+from objectives.files.memory import array_column, frame_column
+from objectives.files.numbers import Parsed, is_number
+from objectives.files.source import File, Source
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 FAULTS_SHOWN = 5
 _ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|index|idx)|row|rowid|no\.?|#|unnamed: 0)|.*[a-z]I[dD]")
+_FORMULA_ERRORS = frozenset(
+    ["#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"]
+)
+
+
+class Column(Protocol):
+    @property
+    def kind(self) -> str:
+        """`category` or `date` where the column's own type says so."""
+
+    @property
+    def type(self) -> str | None:
+        """`bool`, `int`, `float` or `str`. The cells of a text file have none."""
+
+    def __len__(self) -> int: ...
+    def cell(self, row: int) -> str: ...
+    def words(self) -> tuple[list[str], Array]: ...
+    def parse(self, mark: str | None) -> Parsed: ...
 
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    """A file's columns by name. Those that the file does not name are `column 1` and so on."""
+    """A table's columns by name. Those that it does not name are `column 1` and so on."""
 
     name: str
-    columns: dict[str, pa.ChunkedArray]
-    notes: tuple[str, ...]
-    layout: Layout
-    data: bytes
+    columns: Mapping[str, Column]
+    has_header: bool
+    notes: tuple[str, ...] = ()
+    decimal: str | None = None  # The mark that the file's numbers prove.
+    usual_decimal: str | None = None  # Failing that, the one that goes with its separator.
+    lines: Callable[[Sequence[int]], list[int]] | None = None  # Where rows are in a text.
+    matrix: Array | None = None  # All the columns at once, where they are numbers in memory.
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
-
-    @property
-    def has_header(self) -> bool:
-        return self.layout.header is not None
 
     def find(self, name: str) -> str | None:
         """The file's spelling of a column's name."""
@@ -66,49 +90,79 @@ class Sheet:
             f"Give {known}a position from 1 to {len(names)} (-1 is the last)."
         )
 
-    def cell(self, column: str, row: int) -> str:
-        return str(self.columns[column][int(row)].as_py())
-
-    def words(self, column: str) -> tuple[list[str], Array]:
-        """A column's distinct cells, and each row's index into them."""
-        coded = self.columns[column].combine_chunks().dictionary_encode()
-        return coded.dictionary.to_pylist(), coded.indices.to_numpy()
-
-    def parse(self, column: str) -> tuple[Array, Array]:
-        """A column's values, NaN where there is none, and the rows that hold other text."""
-        return numbers.parse(self.columns[column], self.layout.decimal)
-
-    def numbers(self, column: str) -> Array:
-        """A column that must hold only numbers and empty cells."""
-        return self.checked(column, *self.parse(column))
-
-    def checked(self, column: str, values: Array, text: Array, advice: str = "") -> Array:
-        """The values that `parse` gave, unless it found a fault."""
-        faults = text if len(text) else np.flatnonzero(np.abs(values) > limits.MAGNITUDE)
-        if not len(faults):
-            return values
-
-        def cause(cell: str) -> str:
-            if not len(text):
-                problem = f"past the limit of {limits.MAGNITUDE:g}"
-            elif numbers.is_number(cell):
-                problem = "unclear: write numbers with one decimal mark and no thousands mark"
-            else:
-                problem = "not a number"
-            return f"{cell[:60]!r} in {column!r} is {problem}"
-
-        causes = {row: cause(self.cell(column, row)) for row in faults[:FAULTS_SHOWN]}
-        raise self.refusal(causes, len(faults), advice)
-
     def is_named_as_id(self, column: str) -> bool:
         unnamed_first = self.has_header and column == "column 1"
         return unnamed_first or bool(_ID_NAME.fullmatch(column))
 
+    def cell(self, column: str, row: int) -> str:
+        return self.columns[column].cell(int(row))
+
+    def texts(self, column: str) -> Array:
+        words, codes = self.columns[column].words()
+        return np.asarray(np.array(words, object)[codes])
+
+    def words(self, column: str) -> tuple[list[str], Array]:
+        """A column's distinct cells, and each row's index into them."""
+        words, codes = self.columns[column].words()
+        if errors := _FORMULA_ERRORS.intersection(words):
+            rows = np.flatnonzero(np.isin(codes, [words.index(error) for error in errors]))
+            raise self.refuse_cells(column, rows, "is a formula's error", "Correct or clear it.")
+        return words, codes
+
+    def parse(self, column: str, mark: str | None = None) -> Parsed:
+        """A column's numbers. `mark` is the decimal mark, unless its own cells prove the other."""
+        return self.columns[column].parse(mark or self.decimal or self.usual_decimal)
+
+    def numbers(self, column: str) -> Array:
+        """A column that must hold only numbers and empty cells."""
+        return self.checked(column, self.parse(column))
+
+    def checked(self, column: str, parsed: Parsed, advice: str = "") -> Array:
+        """The values that `parse` gave, unless it found a fault."""
+        if len(text := parsed.text):
+            problem = "is not a number"
+            if all(is_number(self.cell(column, row)) for row in text[:FAULTS_SHOWN]):
+                problem = "is unclear: write numbers with one decimal mark and no thousands mark"
+            raise self.refuse_cells(column, text, problem, advice)
+        if len(huge := np.flatnonzero(np.abs(parsed.values) > limits.MAGNITUDE)):
+            problem = f"is past the limit of {limits.MAGNITUDE:g}"
+            raise self.refuse_cells(column, huge, problem, advice)
+        return parsed.values
+
+    def dates(self, column: str, day_first: bool | None = None) -> Dates:
+        if self.columns[column].kind == "date":
+            return Dates(*self.parse(column)[:2])
+        return parse_dates(*self.words(column), day_first)
+
+    def checked_dates(self, column: str, found: Dates, advice: str = "") -> Array:
+        """The seconds that `dates` gave, unless it found a fault."""
+        if len(found.text):
+            raise self.refuse_cells(column, found.text, "is not a date", advice)
+        if found.unclear:
+            rows = np.flatnonzero(np.abs(self.dates(column, True).values - found.values) > 0)
+            problem = "could have its day or its month first"
+            raise self.refuse_cells(column, rows, problem, "Write dates as 2024-01-31.")
+        return found.values
+
+    def places(self, rows: Sequence[int]) -> list[str]:
+        """Where a user finds each of these rows."""
+        if self.lines:
+            return [f"line {line}" for line in self.lines(rows)]
+        return [f"row {row + 1}" for row in rows]
+
     def refusal(self, causes: Mapping[int, str], total: int, advice: str = "") -> FewestError:
-        """An error that names the line of each row in `causes`, out of `total` faulty rows."""
-        rows = enumerate(islice(_body(self.data, self.name, self.layout), max(causes) + 1))
-        lines = {record.line: causes[row] for row, record in rows if row in causes}
-        return _refusal(self.name, lines, total, advice)
+        """An error that names the place of each row in `causes`, out of `total` faulty rows."""
+        faults = zip(self.places(list(causes)), causes.values(), strict=True)
+        shown = "; ".join(f"{place}: {cause}" for place, cause in faults)
+        more = f"; and {total - len(causes):,} more" if total > len(causes) else ""
+        return FewestError(f"{self.name}, {shown}{more}. {advice}".strip())
+
+    def refuse_cells(self, column: str, rows: Array, problem: str, advice: str = "") -> FewestError:
+        causes = {row: f"{self.quote(column, row)} {problem}" for row in rows[:FAULTS_SHOWN]}
+        return self.refusal(causes, len(rows), advice)
+
+    def quote(self, column: str, row: int) -> str:
+        return f"{self.cell(column, row)[:60]!r} in {column!r}"
 
 
 def listed(names: Collection[str], most: int = 12) -> str:
@@ -116,104 +170,71 @@ def listed(names: Collection[str], most: int = 12) -> str:
     return ", ".join(repr(name[:60]) for name in islice(names, most)) + more
 
 
-def read_sheet(path: File, expected: Collection[str] = ()) -> Sheet:
+def read_sheet(source: Source, expected: Collection[str] = ()) -> Sheet:
     """Read a table. `expected` holds column names that the caller knows of, if any."""
-    name = path.name
-    data, notes = open_text(path)
-    data = _tidy(data)
-    layout = find_layout(data, name, expected)
-    cells = _read_cells(data, name, layout)
-    if layout.title_lines:
-        notes.append(f"{name}: skipped {layout.title_lines} title line(s) above the table.")
-    if layout.header and any(map(numbers.is_number, layout.header)):
-        notes.append(f"{name}: line {layout.skipped_lines} was read as the columns' names.")
-    return Sheet(name, _name_columns(cells, name, layout), tuple(notes), layout, data)
+    if isinstance(source, zipfile.Path):
+        return _of_file(source, expected)
+    if isinstance(source, str | PathLike):
+        return _of_file(Path(source), expected)
+    if isinstance(source, np.ndarray):
+        return _of_array(source)
+    import pandas as pd
+
+    if isinstance(source, pd.DataFrame):
+        return _of_frame(source, "DataFrame")
+    raise FewestError(
+        f"Rows must be a file's path, a DataFrame or a NumPy array, not {type(source).__name__}."
+    )
 
 
-def _tidy(data: bytes) -> bytes:
-    """Rewrite the two forms that the parser cannot read, keeping each row on its line."""
-    head = data[: 1 << 16]
-    if not re.search(rb"[,;\t|]", head):  # Columns lined up with spaces.
-        return re.sub(rb"(?<=\S) +(?=\S)", b"\t", data)
-    return re.sub(rb'([,;]) +"', rb'\1"', data) if re.search(rb'[,;] +"', head) else data
+def _of_file(path: File, expected: Collection[str]) -> Sheet:
+    from objectives.files import delimited, opening
+
+    content, notes = opening.open_table(path)
+    if not isinstance(content, bytes):
+        return _of_frame(content, path.name)
+    table = delimited.read(content, path.name, expected)
+    layout = table.layout
+    columns = _named(f"{path.name}, line {layout.skipped_lines}", table.header, table.columns)
+    return Sheet(
+        path.name,
+        columns,
+        has_header=layout.header is not None,
+        notes=(*notes, *table.notes),
+        decimal=layout.decimal,
+        usual_decimal=layout.usual_decimal,
+        lines=table.lines,
+    )
 
 
-def _read_cells(data: bytes, name: str, layout: Layout) -> list[pa.ChunkedArray]:
-    if next(_body(data, name, layout), None) is None:
-        raise FewestError(f"{name} has no rows of data.")
-    line_ends = islice(re.finditer(rb"\r\n?|\n", data), layout.skipped_lines)
-    start = max((match.end() for match in line_ends), default=0)
-    keys, quoted = [str(i) for i in range(layout.width)], data.find(b'"', start) >= 0
-    blank = " \t\u00a0" + layout.separator
-    try:
-        columns = pyarrow.csv.read_csv(
-            pa.BufferReader(pa.py_buffer(data)[start:]),
-            pyarrow.csv.ReadOptions(
-                use_threads=False,
-                block_size=max(1 << 20, layout.width << 14),
-                column_names=keys,
-            ),
-            pyarrow.csv.ParseOptions(
-                delimiter=layout.separator,
-                newlines_in_values=quoted,
-                invalid_row_handler=lambda row: "error" if row.text.strip(blank) else "skip",
-            ),
-            pyarrow.csv.ConvertOptions(
-                check_utf8=False, column_types=dict.fromkeys(keys, pa.string())
-            ),
-        ).columns
-    except pa.ArrowInvalid as error:
-        _refuse_ragged_rows(data, name, layout)
-        raise FewestError(f"Cannot read {name}: {error}") from None
-    if quoted and any(pc.any(pc.match_substring(cells, "\n")).as_py() for cells in columns):
-        _refuse_ragged_rows(data, name, layout)  # A stray quotation mark swallows later rows.
-    spaces = {" ", "\t", "\u00a0"} - {layout.separator}
-    if any(data.find(space.encode(), start) >= 0 for space in spaces):
-        columns = [pc.utf8_trim_whitespace(cells) for cells in columns]
-    filled = pc.not_equal(columns[0], "")
-    for cells in columns[1:]:
-        if pc.all(filled).as_py():
-            return list(columns)
-        filled = pc.or_(filled, pc.not_equal(cells, ""))
-    return [cells.filter(filled) for cells in columns]
+def _of_array(array: Array) -> Sheet:
+    _check_shape("The array", array.shape)
+    if isinstance(array, np.ma.MaskedArray):
+        array = np.where(np.ma.getmaskarray(array), np.array(None), array.data)
+    array = np.asarray(array)
+    columns = _named("array", [""] * array.shape[1], [array_column(cells) for cells in array.T])
+    return Sheet("array", columns, False, matrix=array if array.dtype.kind in "iuf" else None)
 
 
-def _name_columns(
-    cells: list[pa.ChunkedArray], name: str, layout: Layout
-) -> dict[str, pa.ChunkedArray]:
-    def is_empty(column: pa.ChunkedArray) -> bool:
-        return not pc.max(pc.binary_length(column)).as_py()
-
-    header = [" ".join(word.split()) for word in layout.header or [""] * layout.width]
-    if len(header) == layout.width - 1:  # Rows end in a separator, or start with R's row names.
-        header = [*header, ""] if is_empty(cells[-1]) else ["", *header]
-    if len(header) < layout.width or any(header[layout.width :]):
-        cause = f"the header has {len(header)} fields, but the rows have {layout.width}"
-        raise _refusal(name, {layout.skipped_lines: cause}, 1)
-    kept = list(zip(header, cells, strict=False))
-    for edge in (0, -1):  # Margins. An empty column between others holds its place.
-        while not kept[edge][0] and is_empty(kept[edge][1]):
-            del kept[edge]
-    names = [word or f"column {i}" for i, (word, _) in enumerate(kept, 1)]
-    if repeated := [word for word, count in Counter(names).items() if count > 1]:
-        cause = f"more than one column is named {listed(repeated)}"
-        raise _refusal(name, {layout.skipped_lines: cause}, 1)
-    return {word: column for word, (_, column) in zip(names, kept, strict=True)}
+def _of_frame(frame: "pd.DataFrame", name: str) -> Sheet:
+    _check_shape(name, frame.shape)
+    cells = [frame_column(series) for _, series in frame.items()]
+    columns = _named(name, [str(title) for title in frame.columns], cells)
+    sheet = Sheet(name, columns, has_header=all(isinstance(t, str) for t in frame.columns))
+    dtype, *others = set[Any](frame.dtypes)
+    if not others and isinstance(dtype, np.dtype) and dtype.kind in "iuf":
+        return replace(sheet, matrix=frame.to_numpy())
+    return sheet
 
 
-def _body(data: bytes, name: str, layout: Layout, strict: bool = False) -> Iterator[Record]:
-    rows = records(data, name, layout.separator, strict)
-    return (row for row in rows if row.line > layout.skipped_lines)
+def _check_shape(name: str, shape: tuple[int, ...]) -> None:
+    if len(shape) != 2 or 0 in shape:
+        raise FewestError(f"{name} must have rows and columns, but its shape is {shape}.")
+    limits.check(name, shape[1], limits.COLUMNS, "columns")
 
 
-def _refuse_ragged_rows(data: bytes, name: str, layout: Layout) -> None:
-    for row in _body(data, name, layout, strict=True):
-        if len(row.cells) != layout.width:
-            cause = f"{len(row.cells)} field(s), where other rows have {layout.width}"
-            raise _refusal(name, {row.line: cause}, 1)
-
-
-def _refusal(name: str, causes: Mapping[int, str], total: int, advice: str = "") -> FewestError:
-    shown = "; ".join(f"line {line}: {cause}" for line, cause in causes.items())
-    more = f"; and {total - len(causes):,} more" if total > len(causes) else ""
-    return FewestError(f"{name}, {shown}{more}. {advice}".strip())
+def _named(where: str, header: list[str], columns: Sequence[Column]) -> dict[str, Column]:
+    names = [" ".join(word.split()) or f"column {i}" for i, word in enumerate(header, 1)]
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise FewestError(f"{where}: more than one column is named {listed(repeated)}.")
+    return dict(zip(names, columns, strict=True))

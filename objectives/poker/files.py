@@ -8,15 +8,15 @@ import numpy as np
 from objectives.arrays import Array
 from objectives.challenge import Rows
 from objectives.errors import FewestError
-from objectives.files.opening import File
 from objectives.files.sheet import FAULTS_SHOWN, Sheet, listed, read_sheet
+from objectives.files.source import Source
 from objectives.poker.hands import CLASSES, COLUMNS, card_names, classify
 
 _LABEL_NAMES = ("class", "hand", "label", "ord", "poker hand", "target", "y")
 
 
-def read_hands(path: File) -> Rows:
-    sheet = read_sheet(path)
+def read_hands(source: Source) -> Rows:
+    sheet = read_sheet(source)
     hands, classes, _ = hands_in(sheet)
     if classes is None:
         raise FewestError(f"{sheet.name} has no class column after its ten card columns.")
@@ -79,8 +79,8 @@ def _numbers_the_rows(sheet: Sheet, name: str) -> bool:
 
 
 def _whole_numbers(sheet: Sheet, name: str, meaning: str, low: int, high: int) -> Array:
-    values, text = sheet.parse(name)
-    values = sheet.checked(name, values, text, _table_advice(sheet) * (2 * len(text) > len(sheet)))
+    parsed = sheet.parse(name)
+    values = sheet.checked(name, parsed, _table_advice(sheet) * (2 * len(parsed.text) > len(sheet)))
     with np.errstate(invalid="ignore"):
         small = values.astype(np.int8)
     if len(wrong := np.flatnonzero((small != values) | (small < low) | (small > high))):

@@ -1,102 +1,142 @@
-"""Deciding, from the training rows, how each column is read or why it is left out."""
+"""From a user's table and options to its encoding, which the training rows alone decide."""
 
-from collections import Counter, defaultdict
-from typing import Any
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
-import pandas as pd
 
 from objectives.arrays import Array
 from objectives.errors import FewestError
-from objectives.files.sheet import Sheet, listed
-from objectives.tables.encoding import category_key
+from objectives.files.sheet import FAULTS_SHOWN, Sheet, listed, read_sheet
+from objectives.files.source import Source
+from objectives.options import DataOptions
+from objectives.tables.categories import category_key
+from objectives.tables.encoding import Column, Encoding, each_input, encode
+from objectives.tables.guessing import Guesser
+from objectives.tables.matching import check_size
 
-MAX_CATEGORIES = 100
-_CONSTANT = "Left out, as constant or empty"
-_IDS = "Left out, as ids or free text"
-_FILLED = "Empty cells take the training rows' median"
-_RARE = f"Only the {MAX_CATEGORIES} commonest categories are told apart"
-Column = dict[str, Any]
+_FAR = 50  # An outlier is this many times further out than the middle nine tenths are wide.
 
 
-def fit_inputs(
-    sheet: Sheet, label: str, ignore: tuple[str, ...], training: Array
-) -> tuple[list[Column], pd.DataFrame, list[str]]:
-    """The inputs' encodings, all the sheet's rows ready for `encode`, and notes for the user."""
+@dataclass(frozen=True)
+class Roles:
+    """The columns that the user named, as the sheet spells them."""
+
+    label: str
+    group: str | None = None
+    ignore: tuple[str, ...] = ()
+    use: tuple[str, ...] = ()
+    category: tuple[str, ...] = ()
+
+
+def open_table(source: Source, options: DataOptions) -> tuple[Sheet, Roles]:
+    given = {
+        "label": [options.label],
+        "group": [] if options.group is None else [options.group],
+        "ignore": options.ignore or (),
+        "use": options.use or (),
+        "category": options.category or (),
+    }
+    sheet = read_sheet(source, [str(name) for names in given.values() for name in names])
+    chosen = {
+        role: tuple(sheet.choose(str(name), f"--{role}") for name in names)
+        for role, names in given.items()
+    }
+    for pair in combinations(chosen, 2):
+        shared = [name for name in chosen[pair[0]] if name in chosen[pair[1]]]
+        if shared and pair not in (("label", "ignore"), ("group", "ignore"), ("use", "category")):
+            raise FewestError(f"--{pair[0]} and --{pair[1]} both name {listed(shared)}. Drop one.")
+    label, group = chosen.pop("label")[0], next(iter(chosen.pop("group")), None)
+    return sheet, Roles(label, group, **chosen)
+
+
+def group_numbers(sheet: Sheet, roles: Roles) -> Array | None:
+    """Each row's group, numbered in the order in which they first appear."""
+    if roles.group is None:
+        return None
+    words, codes = sheet.words(roles.group)
+    if len(rows := np.flatnonzero(np.array([word == "" for word in words])[codes])):
+        raise sheet.refuse_cells(roles.group, rows, "names no group", "Give every row its group.")
+    keys = np.unique([category_key(word) for word in words], return_inverse=True)[1][codes]
+    first_rows = np.unique(keys, return_index=True)[1]
+    return np.asarray(np.argsort(np.argsort(first_rows))[keys])
+
+
+def fit_encoding(sheet: Sheet, roles: Roles, training: Array) -> tuple[Encoding, Array, list[str]]:
+    """The encoding, the inputs of all the sheet's rows, and notes for the user."""
     inputs, cells, treated = [], {}, defaultdict(list)
-    unused = {label, *(sheet.choose(name, "--ignore") for name in ignore)}
-    for name in (name for name in sheet.columns if name not in unused):
-        values, text = sheet.parse(name)
-        if _is_numeric(values, text) and not (len(text) and sheet.is_named_as_id(name)):
-            advice = "Correct it, or leave the column out with --ignore."
-            content: Any = sheet.checked(name, values, text, advice)
-            column, treatment = _fit_number(content, training, sheet.is_named_as_id(name))
-        else:
-            content = categories_of(sheet, name)
-            column, treatment = _fit_category(content[training])
-        if treatment:
-            treated[treatment].append(name)
-        if column:
-            inputs.append({"name": name} | column)
-            cells[name] = content
+    labels = sheet.words(roles.label)[1][training]
+    for name, content in sheet.columns.items():
+        if name in (roles.label, roles.group, *roles.ignore):
+            continue
+        guesser = Guesser(sheet, name, training, labels, keep=name in roles.use)
+        is_category = name in roles.category or content.kind == "category"
+        fit = guesser.category() if is_category else guesser.fit()
+        if fit.treatment:
+            treated[fit.treatment].append(name)
+        if fit.column:
+            inputs.append({"name": name} | fit.column)
+            cells[name] = fit.cells
     notes = [f"{treatment}: {listed(columns)}." for treatment, columns in treated.items()]
     if not inputs:
         raise FewestError(" ".join([f"{sheet.name} has no column to learn from.", *notes]))
-    return inputs, pd.DataFrame(cells, copy=False), notes
-
-
-def categories_of(sheet: Sheet, name: str) -> "pd.Categorical[Any]":
-    words, codes = sheet.words(name)
-    return pd.Categorical.from_codes(codes, pd.Index(words))
+    encoding = {
+        "inputs": inputs,
+        "label": roles.label,
+        "label_type": sheet.columns[roles.label].type,
+        "group": roles.group,
+        "file_columns": list(sheet.columns),
+        "header": sheet.has_header,
+    }
+    check_size(sheet, encoding)
+    numbers = {c["name"]: cells[c["name"]] for c in inputs if "categories" not in c}
+    return encoding, encode(list(cells.values()), encoding), notes + _outlier_notes(sheet, numbers)
 
 
 def input_names(inputs: list[Column]) -> tuple[str, ...]:
     return tuple(
-        column["name"] + ("" if category is None else f"={category}")
-        for column in inputs
-        for category in column.get("categories", [None])
+        each.column if each.category is None else f"{each.column}={each.category}"
+        for each in each_input({"inputs": inputs})
     )
 
 
-def _is_numeric(values: Array, text: Array) -> bool:
-    """Numbers with a few words among them are faulty numbers; `2, 4, more` are categories."""
-    if not len(text):
-        return True
-    numbers = values[~np.isnan(values)]
-    return len(numbers) >= 9 * len(text) or len(np.unique(numbers)) > 20
+def column_kinds(sheet: Sheet, encoding: Encoding) -> dict[str, str]:
+    """One word on how each of the sheet's columns is read."""
+    kinds = dict.fromkeys(sheet.columns, "left out") | {encoding["label"]: "class"}
+    if group := encoding["group"]:
+        kinds[group] = "group"
+    for column in encoding["inputs"]:
+        kind = "category" if "categories" in column else "date" if "date" in column else "number"
+        kinds[column["name"]] = kind
+    return kinds
 
 
-def _fit_number(values: Array, training: Array, named_as_id: bool) -> tuple[Column | None, str]:
-    known = values[training]
-    known = known[~np.isnan(known)]
-    if not len(known) or known.min() == known.max():
-        return None, _CONSTANT
-    if _is_id(values, named_as_id):
-        return None, _IDS
-    median = float(np.median(known[:: 1 + len(known) // 100_000]))
-    # Float32 keeps seven digits, which a timestamp would spend on the part that never changes.
-    offset = median if abs(median) > 100 * known.std() else 0.0
-    return {"fill": median, "offset": offset}, _FILLED * bool(np.isnan(values).any())
+def _outlier_notes(sheet: Sheet, numbers: dict[str, Array]) -> list[str]:
+    """Name the furthest cell of each column that has outliers."""
+    furthest, total = {}, 0
+    for name, values in numbers.items():
+        sample = values[~np.isnan(values)][:: 1 + len(values) // 100_000]
+        low, high = np.quantile(sample, [0.05, 0.95], method="nearest")
+        distance = np.fmax(values - high, low - values)
+        if high > low and (count := int((distance > _FAR * (high - low)).sum())):
+            furthest[name], total = int(np.nanargmax(distance)), total + count
+    shown = list(furthest.items())[:FAULTS_SHOWN]
+    if not shown:
+        return []
+    places = sheet.places([row for _, row in shown])
+    cells = [f"{sheet.quote(*cell)} ({place})" for cell, place in zip(shown, places, strict=True)]
+    more = f", and {total - len(shown):,} more" if total > len(shown) else ""
+    return [f"Far outside the rest of their column, but kept: {', '.join(cells)}{more}."]
 
 
-def _is_id(values: Array, named_as_id: bool) -> bool:
-    """Whole numbers that count the rows or, under a name such as `id`, seldom repeat."""
-    counts_rows = len(values) >= 20 and np.ptp(values) == len(values) - 1
-    if not (named_as_id or counts_rows) or (values % 1 > 0).any():
-        return False
-    distinct = len(pd.unique(values))
-    return 2 * distinct > len(values) if named_as_id else distinct == len(values)
+def fit_inputs(sheet: Sheet, label: str, ignore: tuple[str, ...], training: Array):  # type: ignore[no-untyped-def]
+    from objectives.tables.rereading import Rereader
 
-
-def _fit_category(cells: "pd.Categorical[Any]") -> tuple[Column | None, str]:
-    by_word = np.bincount(cells.codes, minlength=len(cells.categories))
-    if np.count_nonzero(by_word) > max(len(cells) / 2, 10):
-        return None, _IDS
-    counts = Counter[str]()
-    for word, count in zip(cells.categories, by_word, strict=True):
-        counts[category_key(word)] += count
-    commonest = sorted(+counts, key=lambda key: (-counts[key], key))
-    if len(commonest) == 1:
-        return None, _CONSTANT
-    kept = sorted(commonest[:MAX_CATEGORIES])
-    return {"categories": kept}, _RARE * (len(commonest) > MAX_CATEGORIES)
+    roles = Roles(label, ignore=tuple(sheet.choose(name, "--ignore") for name in ignore))
+    encoding, _, notes = fit_encoding(sheet, roles, training)
+    return (
+        encoding["inputs"],
+        [Rereader(sheet).read(c["name"], c) for c in encoding["inputs"]],
+        notes,
+    )

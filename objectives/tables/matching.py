@@ -1,51 +1,73 @@
-"""Reading a further file, to test or to classify, as the training file was read."""
+"""Reading further rows, to test or to classify, as the training rows were read."""
 
-from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
+from collections.abc import Collection, Sequence
 
 import numpy as np
-import pandas as pd
 
 from objectives.arrays import Array
-from objectives.challenge import Inputs
+from objectives.challenge import Inputs, Rows
 from objectives.errors import FewestError
 from objectives.files import limits
 from objectives.files.sheet import Sheet, listed, read_sheet
-from objectives.tables.encoding import category_key, encode
-from objectives.tables.fitting import categories_of, input_names
-from objectives.tables.labels import NO_LABEL, class_numbers
+from objectives.files.source import Source
+from objectives.tables.encoding import Encoding, each_input, encode
+from objectives.tables.labels import given_classes
+from objectives.tables.rereading import Rereader
 
 
-def read_inputs(path: Path, encoding: dict[str, Any], classes: Sequence[str]) -> Inputs:
-    sheet, y = read_sheet(path, encoding["file_columns"]), None
-    names = match_columns(sheet, encoding)
-    x, notes = encode_sheet(sheet, encoding, names)
+def read_inputs(
+    source: Source,
+    encoding: Encoding,
+    classes: Sequence[str],
+    needed: Collection[str] | None = None,
+) -> Inputs:
+    """Rows to classify. If `needed` names the columns that matter, no others are read."""
+    sheet, y = read_sheet(source, encoding["file_columns"]), None
+    names = match_columns(sheet, encoding, needed)
+    x, notes = encode_sheet(sheet, encoding, names, needed)
     if label := names.get(encoding["label"]):
-        unlabelled = [word.lower() in NO_LABEL for word in sheet.words(label)[0]]
-        if not any(unlabelled):
-            y = class_numbers(sheet, label, classes)
-        elif not all(unlabelled):
-            notes.append(f"{sheet.name}: some rows have no class, so none is scored.")
-    used = {label, *(names[column["name"]] for column in encoding["inputs"])}
+        y, class_notes = given_classes(sheet, label, classes, required=False)
+        notes += class_notes
+    used = {label, *(names.get(column["name"]) for column in encoding["inputs"])}
     spare = [name for name in sheet.columns if name not in used and sheet.is_named_as_id(name)]
-    ids = sheet.columns[spare[-1]].to_numpy() if spare else None
-    return Inputs(x, y, ids, (*sheet.notes, *notes))
+    if not spare:
+        return Inputs(x, y, None, (*sheet.notes, *notes))
+    ids = next((name for name in spare if name.lower() == "id"), spare[-1])
+    heading = "id" if ids == "column 1" else ids
+    return Inputs(x, y, sheet.texts(ids), (*sheet.notes, *notes), heading)
 
 
-def match_columns(sheet: Sheet, encoding: dict[str, Any]) -> dict[str, str]:
+def read_labelled(
+    source: Source, encoding: Encoding, classes: Sequence[str]
+) -> tuple[Rows, list[str]]:
+    """Rows that must all have their class, and notes for the user."""
+    sheet = read_sheet(source, encoding["file_columns"])
+    names = match_columns(sheet, encoding)
+    if encoding["label"] not in names:
+        raise FewestError(f"{sheet.name} lacks the class column {encoding['label']!r}.")
+    x, notes = encode_sheet(sheet, encoding, names)
+    y, class_notes = given_classes(sheet, names[encoding["label"]], classes, required=True)
+    assert y is not None
+    return Rows(x, y, sheet.name), [*sheet.notes, *notes, *class_notes]
+
+
+def match_columns(
+    sheet: Sheet, encoding: Encoding, needed: Collection[str] | None = None
+) -> dict[str, str]:
     """The sheet's name for each training column that it has. Without names, order decides."""
-    needed = [column["name"] for column in encoding["inputs"]]
+    inputs = [column["name"] for column in encoding["inputs"]]
+    wanted = inputs if needed is None else [name for name in inputs if name in needed]
     label, columns = encoding["label"], encoding["file_columns"]
     if sheet.has_header and encoding["header"]:
         found = {name: match for name in columns if (match := sheet.find(name))}
-        if missing := [name for name in needed if name not in found]:
+        if missing := [name for name in wanted if name not in found]:
             raise FewestError(f"{sheet.name} lacks the training column(s) {listed(missing)}.")
         return found
     unlabelled = [name for name in columns if name != label]
-    used = [name for name in columns if name in needed or name == label]
+    ungrouped = [name for name in unlabelled if name != encoding.get("group")]
+    used = [name for name in columns if name == label or name in inputs]
     # A row one field short is taken to lack its class, not a column that was left out.
-    for order in (columns, unlabelled, used, needed):
+    for order in (columns, unlabelled, ungrouped, used, inputs, wanted):
         if len(order) == len(sheet.columns):
             return dict(zip(order, sheet.columns, strict=True))
     raise FewestError(
@@ -55,31 +77,43 @@ def match_columns(sheet: Sheet, encoding: dict[str, Any]) -> dict[str, str]:
 
 
 def encode_sheet(
-    sheet: Sheet, encoding: dict[str, Any], names: dict[str, str]
+    sheet: Sheet, encoding: Encoding, names: dict[str, str], needed: Collection[str] | None = None
 ) -> tuple[Array, list[str]]:
-    """The network's inputs for each row, and notes on the cells that needed a stand-in."""
+    """The network's inputs for each row, and notes on the cells that needed a decision."""
     check_size(sheet, encoding)
-    cells: dict[str, Any] = {}
-    empty, unseen = [], []
-    for column in encoding["inputs"]:
-        name = column["name"]
-        if "categories" in column:
-            cells[name] = categories_of(sheet, names[name])
-            if set(map(category_key, cells[name].categories)) - set(column["categories"]):
-                unseen.append(name)
-        else:
-            cells[name] = sheet.numbers(names[name])
-            if np.isnan(cells[name]).any():
-                empty.append(name)
-    treated = {
-        "empty cells take the training rows' median": empty,
-        "categories not seen in training count as none of the known ones": unseen,
-    }
-    notes = [f"{sheet.name}: {how} in {listed(which)}." for how, which in treated.items() if which]
-    return encode(pd.DataFrame(cells, copy=False), encoding), notes
+    reader = Rereader(sheet)
+    if (x := _encode_matrix(sheet, encoding, names)) is not None:
+        for place, column in enumerate(encoding["inputs"]):
+            reader.check_range(column, x[:: 1 + len(x) // 1000, place] + column["offset"])
+        return x, reader.notes()
+    cells = [
+        reader.read(names[column["name"]], column)
+        if needed is None or column["name"] in needed
+        else np.full(len(sheet), -1 if "categories" in column else np.nan)
+        for column in encoding["inputs"]
+    ]
+    return encode(cells, encoding), reader.notes()
 
 
-def check_size(sheet: Sheet, encoding: dict[str, Any]) -> None:
-    inputs = len(input_names(encoding["inputs"]))
+def _encode_matrix(sheet: Sheet, encoding: Encoding, names: dict[str, str]) -> Array | None:
+    """Plain numbers in memory go in all at once, unless some cell needs attention."""
+    inputs, matrix = encoding["inputs"], sheet.matrix
+    if matrix is None or any(
+        "categories" in c or "date" in c or c["name"] not in names for c in inputs
+    ):
+        return None
+    position = {name: place for place, name in enumerate(sheet.columns)}
+    places = [position[names[column["name"]]] for column in inputs]
+    if places != list(position.values()):
+        matrix = matrix.take(places, axis=1)
+    if (offsets := np.array([column["offset"] for column in inputs])).any():
+        matrix = matrix - offsets
+    with np.errstate(over="ignore"):
+        x = matrix.astype(np.float32, copy=False)
+    return x if x.min() >= -limits.MAGNITUDE and x.max() <= limits.MAGNITUDE else None
+
+
+def check_size(sheet: Sheet, encoding: Encoding) -> None:
+    inputs = len(each_input(encoding))
     limits.check(sheet.name, inputs, limits.COLUMNS, "inputs (each category is one)")
     limits.check(sheet.name, len(sheet) * inputs, limits.VALUES, "values (rows times inputs)")

@@ -15,6 +15,8 @@ def data(
     file: Annotated[Path, typer.Argument(help="Poker hands, or with --label your own table.")],
     label: options.Label = None,
     ignore: options.Ignore = None,
+    use: options.Use = None,
+    category: options.Category = None,
     as_json: options.Json = False,
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Save the bar chart as .png, .svg or .pdf.")
@@ -29,7 +31,12 @@ def data(
     from studies.cli.data_view import plot_classes, show_summary
     from studies.results.terminal import print_json
 
-    chosen = DataOptions(label=label, ignore=tuple(ignore or ()))
+    chosen = DataOptions(
+        label=label,
+        ignore=tuple(ignore or ()),
+        use=tuple(use or ()),
+        category=tuple(category or ()),
+    )
     summary = domain_for(chosen).preview(file, chosen).to_json()
     if plot:
         plot_classes(summary, plot)

@@ -46,6 +46,8 @@ def workbook(*rows):
 FORMS = {
     "clean": CLEAN,
     "crlf and a byte-order mark": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "lined up with tabs": "heat\tload\tstate\n1.5\t\t10\t\tok\n-2.25\t2000\tbad\n3\t\t30\tok\n",
     "old Mac line ends": CLEAN.replace("\n", "\r"),
     "upper-case names": CLEAN.replace("heat,load,state", "HEAT,Load ,STATE"),
     "spaces after commas": CLEAN.replace(",", ", "),
@@ -77,7 +79,7 @@ def test_every_form_gives_the_same_table(read, form):
     assert len(sheet.columns) == 3
     assert sheet.numbers(sheet.find("heat")).tolist() == [1.5, -2.25, 3]
     assert sheet.numbers(sheet.find("load")).tolist() == [10, 2000, 30]
-    assert sheet.columns[sheet.find("state")].to_pylist() == ["ok", "bad", "ok"]
+    assert sheet.texts(sheet.find("state")).tolist() == ["ok", "bad", "ok"]
 
 
 @pytest.mark.parametrize(
@@ -115,7 +117,11 @@ def test_row_names_without_a_heading_are_an_id_column(read):
         ("1,2\n1,2,3\n4,5,6\n7,8,9\n", r"line 1: 2 field\(s\)"),
         (CLEAN.replace("bad", '"bad') + "4,40,ok\n", "line 3: a quotation mark is not closed"),
         (CLEAN.replace("load", "heat"), "line 1: more than one column is named 'heat'"),
-        (CLEAN.replace("bad", "défaut").encode("cp1252"), "line 3: this is not UTF-8"),
+        (bytes(range(256)), "is not text"),
+        ("% made up\n@RELATION parts\n@data\n1,2\n", "in the ARFF format"),
+        ("0 1:16 2:0.7\n1 1:33 2:0.1\n", "in the LIBSVM format"),
+        ('[{"a": 1, "b": 2},\n {"a": 3, "b": 4}]', "in the JSON format"),
+        (b"PAR1\x15 cut short", "Cannot read the Parquet file"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "Cannot unpack"),
         (zipped({"a.csv": CLEAN, "b.csv": CLEAN}), "holds 'a.csv', 'b.csv'"),
         (zipped({"xl/workbook.xml": "?"}), "Cannot open the workbook"),
