@@ -61,10 +61,12 @@ def _read(file: IO[bytes] | gzip.GzipFile, name: str) -> bytes:
 
 
 def _as_utf8(data: bytes, name: str) -> bytes:
-    found = charset_normalizer.from_bytes(data, threshold=100, cp_isolation=_ENCODINGS).best()
-    text = b"\0" if found is None else str(found).encode()
+    # The first that fits. The library's own choice is made for prose, and fails on numbers.
+    fitting = charset_normalizer.from_bytes(data, threshold=100, cp_isolation=_ENCODINGS)
+    text = str(min(fitting, key=lambda fit: _ENCODINGS.index(fit.encoding), default="\0")).encode()
     if b"\0" in text:
-        raise FewestError(f"{name} is not text that Fewest reads. Save it as CSV UTF-8 or .xlsx.")
+        line = text.count(b"\n", 0, text.index(b"\0")) + 1
+        raise FewestError(f"{name}, line {line}: this is not text. Save it as CSV UTF-8 or .xlsx.")
     for kind, start in _NOT_READ.items():
         if re.match(start, text[: 1 << 20]):
             raise FewestError(f"{name} is in the {kind} format. Save it as CSV or Parquet.")
