@@ -8,41 +8,47 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import Progress
 
-from objectives.scorecard import Check
+from objectives.scorecard import Check, Recall
 from studies.export.folder import unchanged
 from studies.export.submission import Submission
-from studies.results.terminal import counted, print_table, say
+from studies.results.terminal import counted, described, print_table, say
 from studies.saved.verify import Verification
 
 _RESULTS = {True: "pass", False: "FAIL", None: "-"}
 
 
 def show_export(submission: Submission, out: Path) -> None:
-    network = submission.network
-    size = _size(network.layers, network.total_neurons, network.parameters)
+    network, card, rules = submission.trained, submission.scorecard, submission.spec.rules
+    shape = described(network.layers, network.activations, network.shortcut)
+    size = _size(network.layers, shape, network.total_neurons, network.parameters)
     say(f"Trial {submission.trial}: {size}")
-    _show_checks(submission.scorecard.checks)
-    shortfall, written = (
-        submission.scorecard.shortfall,
-        {name.split("/")[0] for name in unchanged(out)},
-    )
+    if rules.cost != "neurons":
+        say(f"It uses {counted(submission.cost, rules.cost_noun)}.")
+    _show_checks(card.checks)
+    written = {name.split("/")[0] for name in unchanged(out)}
     data = ["--uci"] if "--uci" in submission.command.split() else submission.data_options()
     say(
-        *filter(None, [*submission.notes, shortfall and f"It {shortfall}"]),
+        *submission.caveats,
+        *(_weakest(rows, recall) for rows, recall in submission.weakest_classes.items()),
         f"Wrote to {out}: {', '.join(sorted(written))}.",
         *([] if (out / "model.onnx").exists() else ["For model.onnx too: pip install onnx"]),
         f"Next: {shlex.join(['fewest', 'verify', str(out), *data])}",
+        "",
+        card.sentence,  # Last, where a miss cannot be overlooked.
     )
 
 
 def show_verdict(verdict: Verification) -> None:
     if verdict.layers is not None:
-        say(_size(verdict.layers, verdict.total_neurons or 0, verdict.parameters or 0))
+        total, parameters = verdict.total_neurons or 0, verdict.parameters or 0
+        say(_size(verdict.layers, verdict.shape or "", total, parameters))
     for key, rows in verdict.data.items():
         name = "Training" if key == "train" else "Test"
         say(f"{name} rows: {rows['source']} ({rows['rows']:,}, checksum {rows['checksum'][:8]})")
     _show_checks(verdict.checks)
-    say(*verdict.notes, "PASS" if verdict.passed else "FAIL")
+    if weakest := verdict.weakest_class:
+        say(_weakest(weakest["on"], Recall(weakest["name"], weakest["recall"])))
+    say(*verdict.notes, verdict.sentence, "PASS" if verdict.passed else "FAIL")
 
 
 @contextmanager
@@ -54,10 +60,13 @@ def audit_progress() -> Iterator[Callable[[float], None]]:
         yield lambda share: bar.update(task, description="Auditing", total=1, completed=share)
 
 
-def _size(layers: list[int], total: int, parameters: int) -> str:
-    shape = f" ({'-'.join(map(str, layers))})" if len(layers) > 1 else ""
+def _weakest(rows: str, recall: Recall) -> str:
+    return f"Weakest class on the {rows}: {recall}."
+
+
+def _size(layers: list[int], shape: str, total: int, parameters: int) -> str:
     return (
-        f"{counted(sum(layers), 'hidden neuron')}{shape}, {total:,} with inputs and outputs, "
+        f"{counted(sum(layers), 'hidden neuron')} ({shape}), {total:,} with inputs and outputs, "
         f"{parameters:,} parameters."
     )
 

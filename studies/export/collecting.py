@@ -1,45 +1,78 @@
 """Gathering a submission from a study."""
 
 import shlex
+from fractions import Fraction
 from pathlib import PureWindowsPath
 
+from objectives.errors import FewestError
+from objectives.options import parse_floor
+from objectives.scorecard import as_reached
 from objectives.scoring import confusion
-from studies.export.submission import Submission
-from studies.results.leader import confirm
+from studies.export.curve import point_at, point_of_size
+from studies.export.submission import Submission, shared_rows
+from studies.results.leader import confirm, score_as_leader
 from studies.storage import Study
-from studies.storage.details import judged_on_test, load_trial
+from studies.storage.details import Saved, judged_on_test, load_network, load_trial
 
 _STEP = ("layers", "epochs", "passed", "train_errors", "test_errors", "validation_errors")
 _FILE_OPTIONS = ("--train", "--test")
 
 
-def collect(study: Study, trial: int | None = None, *, remember: bool = True) -> Submission:
-    """The leader, or a trial's best network. Only one that passes, audit included, is returned."""
-    saved = confirm(study, trial, remember=remember)
-    entry, challenge = saved.entry, study.challenge()
-    detail = load_trial(study, entry.trial)
+def collect(
+    study: Study,
+    trial: int | None = None,
+    *,
+    neurons: int | None = None,
+    accuracy: str | float | None = None,
+    remember: bool = True,
+) -> Submission:
+    """The leader, a trial's best passing network, or a point of the curve."""
+    if sum(choice is not None for choice in (trial, neurons, accuracy)) > 1:
+        raise FewestError("Choose the network by only one of --trial, --neurons and --accuracy.")
+    if accuracy is not None:
+        floor = parse_floor(accuracy)
+        return submission_of(study, load_network(study, point_at(study, floor)), floor)
+    if neurons is not None:
+        return submission_of(study, load_network(study, point_of_size(study, neurons)))
+    return submission_of(study, confirm(study, trial, remember=remember))
+
+
+def submission_of(study: Study, saved: Saved, floor: Fraction | None = None) -> Submission:
+    """A table's network is judged at `floor`, or else at the study's or what it really reaches."""
+    spec, challenge = study.spec, study.challenge()
+    if getattr(saved.entry, spec.leader_split.field) is None:
+        saved = score_as_leader(study, saved, lambda: challenge) or saved
+    entry, detail = saved.entry, load_trial(study, saved.entry.trial)
+    if not spec.leader_split.decides:  # The poker challenge's rules never bend.
+        spec = as_reached(spec, entry, floor)
+    notes = list(spec.notes)
+    if entry.trained_rows is None and (shared := len(challenge.train) - len(challenge.trainable)):
+        earlier = "An earlier release found this network, and may have trained on them."
+        notes.append(f"{shared_rows(shared, len(challenge.train))} {earlier}")
     last = [step.network_id for step in detail.path].index(entry.network_id)
     predicted = saved.network.predict(challenge.test.x)
-    test_errors = int((predicted != challenge.test.y).sum())
-    assert entry.epochs is not None and entry.train_errors is not None
+    assert entry.epochs is not None
+    assert entry.train_errors is not None and entry.test_errors is not None
     return Submission(
-        network=saved.network,
+        trained=saved.network,
         recipe=saved.recipe,
-        spec=study.spec,
+        spec=spec,
         trial=entry.trial,
         epochs=entry.epochs,
         train_errors=entry.train_errors,
-        test_errors=test_errors if entry.test_errors is None else entry.test_errors,
+        test_errors=entry.test_errors,
         validation_errors=entry.validation_errors,
         deck_errors=entry.deck_errors,
         test_confusion=confusion(challenge.test.y, predicted, len(challenge.classes)).tolist(),
         deck_confusion=saved.deck_confusion,
         path=[{name: getattr(step, name) for name in _STEP} for step in detail.path[: last + 1]],
-        # A table's trial that never led meets the held-out rows here for the first time.
+        # A table's network that never led meets the held-out rows here for the first time.
         judged=judged_on_test(study) + (detail.path[last].test_errors is None),
         versions=detail.versions | {"processor": detail.machine["processor"]},
         command=shareable(detail.command),
-        notes=study.notes,
+        notes=notes,
+        trained_rows=entry.trained_rows,
+        recalls=entry.recalls,
     )
 
 

@@ -10,7 +10,10 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from objectives.costs import weights_on_inputs
+from objectives.network import by_neuron
 from studies.export.submission import Submission
+from studies.results.terminal import printable
 
 _MOST_LABELS = 40
 
@@ -24,17 +27,21 @@ def png(draw: Callable[[Submission], Figure], submission: Submission) -> bytes:
 
 def first_layer(submission: Submission) -> Figure:
     """Each neuron's weights as shares of its largest, since neurons differ greatly in scale."""
-    weights = submission.network.weights[0].T
+    network, spec = submission.trained, submission.spec
+    weights = weights_on_inputs(network).T
     shares = weights / np.abs(weights).max(axis=1, keepdims=True).clip(1e-30)
     figure = Figure((7.5, min(9, 2 + 0.2 * len(weights))), layout="constrained")
     axes = figure.subplots()
     image = axes.imshow(shares, "RdBu_r", vmin=-1, vmax=1, aspect="auto", interpolation="nearest")
     figure.colorbar(image, label="Weight, as a share of the neuron's largest")
-    axes.set(xlabel="Input", ylabel="Neuron", title="The first layer's weights")
-    _label(
-        axes.xaxis, submission.spec.columns, 90 if max(map(len, submission.spec.columns)) > 3 else 0
-    )
-    _label(axes.yaxis, [str(neuron) for neuron in range(len(weights))], 0)
+    axes.set(xlabel="Input", ylabel="Neuron", title="The weights on the inputs")
+    _label(axes.xaxis, spec.columns, 90 if max(map(len, spec.columns)) > 3 else 0)
+    first = by_neuron(network.blocks[0]) if network.blocks else []
+    names = [f"{block.activation} {place}" for place, block in enumerate(first)] or [*spec.classes]
+    if network.shortcut is not None:
+        axes.axhline(len(names) - 0.5, color="black")
+        names += [f"shortcut to {name}" for name in spec.classes]
+    _label(axes.yaxis, names, 0)
     return figure
 
 
@@ -58,7 +65,9 @@ def shrink_path(submission: Submission) -> Figure:
         axes.yaxis.set_major_formatter("{x:,.0f}")
     else:
         axes.yaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.set(xlabel="Hidden neurons", ylabel=f"Errors on {split.name}", title="The shrink path")
+    axes.set(
+        xlabel="Hidden neurons", ylabel=f"Errors on {split.name}", title="The way to this network"
+    )
     axes.set(xlim=(max(sizes) + 1, min(sizes) - 1), ylim=(-0.05 * max(1, allowed), 1.3 * top))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.legend()
@@ -67,7 +76,9 @@ def shrink_path(submission: Submission) -> Figure:
 
 def _label(axis: Axis, names: Sequence[str], rotation: int) -> None:
     if len(names) <= _MOST_LABELS:
-        axis.set_ticks(range(len(names)), [name[:24] for name in names], rotation=rotation)
+        axis.set_ticks(
+            range(len(names)), [printable(name)[:28] for name in names], rotation=rotation
+        )
 
 
 FIGURES = {"first-layer.png": first_layer, "shrink-path.png": shrink_path}

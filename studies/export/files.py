@@ -4,7 +4,6 @@ Libraries load where they are used, so that `fewest predict` can open an export 
 """
 
 import io
-import tempfile
 import zipfile
 from collections.abc import Callable
 from functools import cache, partial
@@ -17,52 +16,66 @@ import numpy as np
 from objectives.challenge import Rows
 from objectives.errors import FewestError
 from objectives.poker.dealing import built_in_deal
-from studies.export.folder import fill
-from studies.export.submission import DEAL_FILES, KERAS, WEIGHTS, Submission
+from studies.export.folder import MANIFEST, digest, fill, manifest_of, unchanged
+from studies.export.submission import DEAL_FILES, KERAS, TRAINER, WEIGHTS, Submission
 
 if TYPE_CHECKING:
     from studies.storage import Study
 
+Makers = dict[str, Callable[[], bytes | None]]
+PREFIX = "fewest"
 
-def export_trial(study: "Study", out: Path | str, trial: int | None = None) -> Submission:
-    """Export the study's leader, or a trial's best passing network."""
+
+def export_trial(
+    study: "Study",
+    out: Path | str,
+    trial: int | None = None,
+    *,
+    neurons: int | None = None,
+    accuracy: str | float | None = None,
+    prefix: str = PREFIX,
+) -> Submission:
+    """Export the study's leader, a trial's best passing network, or a point of the curve."""
     from studies.export.collecting import collect
 
-    submission = collect(study, trial)
-    write(submission, out)
+    submission = collect(study, trial, neurons=neurons, accuracy=accuracy)
+    write(submission, out, prefix)
     return submission
 
 
-def write(submission: Submission, out: Path | str) -> list[Path]:
+def write(submission: Submission, out: Path | str, prefix: str = PREFIX) -> list[Path]:
     """Write every file into the folder `out`, and return their paths."""
-    return fill(Path(out), _makers(submission))
+    outdated: Makers = {
+        name: lambda: None for name in unchanged(Path(out)) if name.startswith(f"{TRAINER}/")
+    }
+    return fill(Path(out), outdated | _makers(submission, prefix))
 
 
 def as_zip(submission: Submission) -> bytes:
     """The export as a zip of one folder, `submission`."""
+    made = ((name, make()) for name, make in _makers(submission, PREFIX).items())
+    files = {name: data for name, data in made if data is not None}
+    files[MANIFEST] = manifest_of({name: digest(data) for name, data in files.items()})
     buffer = io.BytesIO()
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
-    ):
-        for path in write(submission, folder):
-            archive.write(path, f"submission/{path.relative_to(folder).as_posix()}")
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, data in files.items():
+            archive.writestr(f"submission/{name}", data)
     return buffer.getvalue()
 
 
-def _makers(submission: Submission) -> dict[str, Callable[[], bytes | None]]:
+def _makers(submission: Submission, prefix: str) -> Makers:
     from studies.export import c_header, figures, report, script
 
+    c_header.check_prefix(prefix)
     if broken := [check.rule for check in submission.scorecard.checks if not check.passed]:
         raise FewestError(f"This network cannot be exported as passing. It fails: {broken[0]}.")
-    makers: dict[str, Callable[[], bytes | None]] = {
-        "model.py": lambda: script.assemble(submission).encode(),
-        **script.trainer_files(),
+    makers: Makers = {
+        "model.h": lambda: c_header.header(submission, prefix).encode(),
+        **{name: partial(bytes, data) for name, data in script.files(submission).items()},
         KERAS: partial(_keras, submission),
         WEIGHTS: submission.to_bytes,
         "model.onnx": partial(_onnx, submission),
-        "model.h": lambda: c_header.header(submission).encode(),
-        "report.md": lambda: report.markdown(submission).encode(),
+        "report.md": lambda: report.markdown(submission, prefix).encode(),
         **{name: partial(figures.png, draw, submission) for name, draw in figures.FIGURES.items()},
     }
     if submission.spec.built_in:
@@ -73,11 +86,9 @@ def _makers(submission: Submission) -> dict[str, Callable[[], bytes | None]]:
 
 
 def _keras(submission: Submission) -> bytes:
-    from studies.export.keras_model import keras_model
+    from studies.export.keras_model import keras_bytes, keras_model
 
-    with tempfile.TemporaryDirectory() as folder:
-        keras_model(submission.network).save(path := Path(folder, KERAS))
-        return path.read_bytes()
+    return keras_bytes(keras_model(submission.trained, submission.spec))
 
 
 def _onnx(submission: Submission) -> bytes | None:
@@ -85,7 +96,7 @@ def _onnx(submission: Submission) -> bytes | None:
         return None
     from studies.export.onnx_model import onnx_bytes
 
-    return onnx_bytes(submission.network)
+    return onnx_bytes(submission.trained, submission.spec)
 
 
 def data_file(rows: Rows) -> bytes:

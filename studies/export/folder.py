@@ -1,7 +1,9 @@
 """Putting an export in a folder without harming anything else there."""
 
 import hashlib
+import shutil
 import tempfile
+import zipfile
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -9,19 +11,35 @@ from pathlib import Path
 from objectives.errors import FewestError
 
 MANIFEST = "export.sha256"  # In the form that `sha256sum --check` reads.
+_STAGING = ".fewest-export-"
 
 
-def unchanged(folder: Path, names: Collection[str] = ()) -> dict[str, str]:
-    """The checksums of the files, or the named files, that are still as an export wrote them."""
-    if not (folder / MANIFEST).is_file():
-        return {}
-    lines = (folder / MANIFEST).read_text("utf-8", "replace").splitlines()
-    listed = {name: digest for digest, _, name in (line.partition("  ") for line in lines)}
+def listed(manifest: Path | zipfile.Path) -> dict[str, str]:
+    """Each file's checksum, by its name."""
+    lines = (
+        manifest.read_bytes().decode(errors="replace").splitlines() if manifest.is_file() else []
+    )
+    return {name: checksum for checksum, _, name in (line.partition("  ") for line in lines)}
+
+
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def manifest_of(checksums: Mapping[str, str]) -> bytes:
+    return "".join(f"{checksum}  {name}\n" for name, checksum in checksums.items()).encode()
+
+
+def unchanged(folder: Path) -> dict[str, str]:
+    """The checksums of the files that are still as an export wrote them.
+
+    An export that was killed while moving its files in has left its manifest where it staged them.
+    """
     return {
-        name: listed[name]
-        for name in names or listed
-        if name in listed and _is_own_file(folder, name)
-        if _digest((folder / name).read_bytes()) == listed[name]
+        name: checksum
+        for place in (folder, *_staged(folder))
+        for name, checksum in listed(place / MANIFEST).items()
+        if _is_own_file(folder, name) and digest((folder / name).read_bytes()) == checksum
     }
 
 
@@ -33,27 +51,33 @@ def fill(folder: Path, makers: Mapping[str, Callable[[], bytes | None]]) -> list
     contents = {name: make() for name, make in makers.items()}
     files = {name: data for name, data in contents.items() if data is not None}
     kept = {k: v for k, v in _replaceable(folder, makers).items() if k not in contents}
-    digests = kept | {name: _digest(data) for name, data in files.items()}
-    files[MANIFEST] = "".join(f"{digest}  {name}\n" for name, digest in digests.items()).encode()
+    files[MANIFEST] = manifest_of(kept | {name: digest(data) for name, data in files.items()})
 
     created = [path for path in (folder, *folder.parents) if not path.exists()]
     folder.mkdir(parents=True, exist_ok=True)
+    staging = Path(tempfile.mkdtemp(dir=folder, prefix=_STAGING))
     try:
-        with tempfile.TemporaryDirectory(dir=folder, prefix=".export-") as staging:
-            for name, data in files.items():
-                Path(staging, name).parent.mkdir(parents=True, exist_ok=True)
-                Path(staging, name).write_bytes(data)
-            for name in files:
-                (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                Path(staging, name).replace(folder / name)
+        for name, data in files.items():
+            (staging / name).parent.mkdir(parents=True, exist_ok=True)
+            (staging / name).write_bytes(data)
     except BaseException:
+        shutil.rmtree(staging)
         for path in created:
             with suppress(OSError):
                 path.rmdir()
         raise
     for name in contents.keys() - files.keys():
         (folder / name).unlink(missing_ok=True)
+    for name in files:  # The manifest goes last.
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (staging / name).replace(folder / name)
+    for leftover in _staged(folder):
+        shutil.rmtree(leftover)
     return [folder / name for name in files]
+
+
+def _staged(folder: Path) -> list[Path]:
+    return [path for path in folder.glob(f"{_STAGING}*") if path.is_dir() and not path.is_symlink()]
 
 
 def _replaceable(folder: Path, names: Collection[str]) -> dict[str, str]:
@@ -74,7 +98,3 @@ def _replaceable(folder: Path, names: Collection[str]) -> dict[str, str]:
 def _is_own_file(folder: Path, name: str) -> bool:
     """Whether it is a file inside the folder, reached through no link."""
     return (folder / name).is_file() and (folder / name).resolve() == folder.resolve() / name
-
-
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()

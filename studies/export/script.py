@@ -1,53 +1,109 @@
-"""`model.py`, and the trainer that goes beside it as whole modules."""
+"""`model.py`, written for one network, and what it needs beside it."""
 
-import pprint
-from collections.abc import Callable
+import inspect
+import json
+import re
 from pathlib import Path
+from string import Template
+from typing import Any
 
-from studies.export.submission import Submission
+from objectives.rules import COSTS
+from search.method.retraining import retraining_recipe
+from studies.export.dependencies import modules_for, requirements_for
+from studies.export.keras_model import keras_layers
+from studies.export.submission import TRAINER, Submission
+from studies.results.terminal import counted
 
-_ROOT = Path(__file__).parents[2]
-_TRAINER = ("objectives/**/*.py", "search/__init__.py", "search/method/*.py", "studies/__init__.py")
-_OF_EXPORT = ("studies/export/standalone.py", "studies/export/keras_model.py")
-_SCRIPT = '''\
-"""A network with {neurons} hidden neurons. The script holds no weights.
+_WIRING = ("layers", "activations", "templates", "shortcut")
+_IMPORTS = re.compile(r"(^from .*\n)+", re.MULTILINE)
+_LINE, _MOST_LINES = 100, 7
 
-    python model.py --train FILE --test FILE --out DIR
+# The lines of the template that each domain writes in its own way.
+_PARTS = {
+    "poker": {
+        "imports": """\
+from objectives.poker.audit import audit
+from search.method.runtime import tensorflow
+from studies.export.hand_files import read_hands""",
+        "reading": """\
+    challenge = Challenge.of(SPEC, read_hands(train), read_hands(test))  # S1,C1,...,S5,C5,CLASS""",
+        "raw_rows": "rows.x",
+        "auditing": """\
+    if errors["test_errors"] <= SPEC.rules.allowed_errors(len(challenge.test)):
+        errors["deck_errors"] = audit(network, tensorflow).errors  # All 311,875,200 ordered hands.
+""",
+        "recalling": "",
+    },
+    "table": {
+        "imports": """\
+from objectives.options import DataOptions
+from objectives.scoring import recalls
+from objectives.tables.domain import Table
+from studies.export.raw_rows import as_raw""",
+        "reading": """\
+    sets, _ = Table().read_again(DataOptions(train, test), SPEC)  # The search's own reader.
+    if "test" not in sets:
+        raise FewestError("these are not the rows that the network was found on: give --test too.")
+    challenge = Challenge.of(SPEC, **sets)""",
+        "raw_rows": "as_raw(rows.x, SPEC)",
+        "auditing": "",
+        "recalling": """\
+    rows = challenge.train  # Held-out rows are reported, but never choose.
+    result.recalls = recalls(rows.y, step.network.predict(rows.x), len(SPEC.classes))
+""",
+    },
+}
 
-trains it from a random start, with the modules in trainer/, and saves DIR/model.keras.
-"""
 
-import os
-import sys
-from pathlib import Path
-
-# One thread, as in the search, so that sums are taken in the same order.
-os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
-sys.path.insert(0, str(Path(__file__).with_name("trainer")))
-
-from studies.export.standalone import main
-
-RECIPE = {recipe}
-SPEC = {spec}
-RECORDED = {recorded}
-
-if __name__ == "__main__":
-    main(RECIPE, SPEC, RECORDED)
-'''
+def files(submission: Submission) -> dict[str, bytes]:
+    """The script, its requirements, and whole copies of the modules that it imports."""
+    script = assemble(submission)
+    modules, libraries = modules_for(script)
+    return {
+        "model.py": script.encode(),
+        "requirements.txt": requirements_for(libraries).encode(),
+        f"{TRAINER}/challenge.json": json.dumps(submission.spec.to_json(), indent=1).encode(),
+        **{f"{TRAINER}/{name}": source for name, source in modules.items()},
+    }
 
 
 def assemble(submission: Submission) -> str:
-    """Values are written by `repr`, so that a user's column names stay text."""
-    neurons = submission.network.hidden_neurons
-    constants = {
-        "recipe": submission.recipe.settings,
-        "spec": submission.spec.to_json(),
-        "recorded": {"hidden_neurons": neurons, "epochs": submission.epochs},
-    }
-    written = {name: pprint.pformat(value, compact=True) for name, value in constants.items()}
-    return _SCRIPT.format(neurons=neurons, **written)
+    network, spec, rules = submission.trained, submission.spec, submission.spec.rules
+    recipe = retraining_recipe(submission.recipe, network, spec.symmetry)
+    settings = json.loads(json.dumps(recipe.settings))  # Nothing but plain values.
+    wiring = {name: value for name in _WIRING if (value := settings.pop(name)) != ""}
+    script = Template(Path(__file__).with_name("model.py.template").read_text("utf-8")).substitute(
+        _PARTS[spec.kind],
+        neurons=counted(network.hidden_neurons, "hidden neuron"),
+        usage="--train FILE" if spec.holds_out else "--train FILE --test FILE",
+        floor=rules.floor_text,
+        epochs=f"{rules.max_epochs:,}",
+        test_name=spec.splits["test"].name,
+        layers=_assignment("LAYERS", wiring),
+        settings=_assignment("SETTINGS", settings),
+        keras_layers=inspect.getsource(keras_layers),
+        cost=COSTS[rules.cost],
+        size=submission.cost,
+        units=f"{rules.cost_noun}s",
+    )
+    return _IMPORTS.sub(lambda lines: "".join(sorted(lines[0].splitlines(keepends=True))), script)
 
 
-def trainer_files() -> dict[str, Callable[[], bytes]]:
-    paths = sorted(path for pattern in (*_TRAINER, *_OF_EXPORT) for path in _ROOT.glob(pattern))
-    return {f"trainer/{path.relative_to(_ROOT).as_posix()}": path.read_bytes for path in paths}
+def _assignment(name: str, values: dict[str, Any]) -> str:
+    """A few lines, however many values. `ascii` writes them, so a user's column names stay text."""
+    pieces = [piece for key, value in values.items() for piece in _pieces(key, value)]
+    width = max(_LINE, sum(map(len, pieces)) // (_MOST_LINES - 1) + max(map(len, pieces)))
+    lines = [f"{name} = dict("]
+    for piece in pieces:
+        if len(lines) == 1 or len(lines[-1]) + len(piece) > width:
+            lines.append("   ")
+        lines[-1] += piece
+    return "\n".join(lines).removesuffix(",") + ")"
+
+
+def _pieces(key: str, value: Any) -> list[str]:
+    """An argument, cut wherever a line may break."""
+    if not (isinstance(value, list) and len(value) > 1):
+        return [f" {key}={value!a},"]
+    first, *middle, last = map(ascii, value)
+    return [f" {key}=[{first},", *(f" {item}," for item in middle), f" {last}],"]

@@ -2,23 +2,29 @@
 
 import zipfile
 from dataclasses import dataclass, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from objectives.arrays import pack, unpack
+from objectives.costs import inputs_read, sizes
 from objectives.errors import FewestError
 from objectives.network import Network
-from objectives.scorecard import Scorecard
+from objectives.rules import COSTS
+from objectives.scorecard import Recall, Scorecard, weakest_class
 from objectives.spec import Spec
+from objectives.tables.encoding import each_input
 from search.method.recipe import Recipe
+from studies.export.raw_rows import taking_raw_rows
 
-FORMAT = 1
-WEIGHTS, KERAS, DEAL_FILES = "weights.npz", "model.keras", ("train.data", "test.data")
+FORMAT = 2
+WEIGHTS, KERAS, TRAINER = "weights.npz", "model.keras", "trainer"
+DEAL_FILES = "train.data", "test.data"
 
 
 @dataclass(frozen=True, eq=False)
 class Submission:
-    network: Network
+    trained: Network  # As the search holds it: on inputs that are already filled and offset.
     recipe: Recipe
     spec: Spec
     trial: int
@@ -35,14 +41,58 @@ class Submission:
     versions: dict[str, str]
     command: str
     notes: list[str]
+    trained_rows: int | None = None  # Format 1 does not say.
+    recalls: list[float | None] | None = None  # A table's, cross-validated, by class.
+
+    @cached_property
+    def network(self) -> Network:
+        """The network on raw rows, as every export takes them."""
+        return taking_raw_rows(self.trained, self.spec)
 
     @property
     def layers(self) -> list[int]:
-        return self.network.layers
+        return self.trained.layers
+
+    @property
+    def cost(self) -> int:
+        """Its size, in whatever the study had fewest of."""
+        return sizes(self.trained, self.spec)[COSTS[self.spec.rules.cost]]
 
     @property
     def scorecard(self) -> Scorecard:
         return Scorecard.of(self.spec, self)
+
+    @property
+    def weakest_classes(self) -> dict[str, Recall]:
+        """The class with the least recall, by the name of the rows on which that is known."""
+        splits = self.spec.splits
+        known = {"validation": self.recalls or []} | {
+            key: [row[own] / sum(row) if any(row) else None for own, row in enumerate(matrix or [])]
+            for key, matrix in (("test", self.test_confusion), ("deck", self.deck_confusion))
+        }
+        found = {key: weakest_class(self.spec.classes, shares) for key, shares in known.items()}
+        return {splits[key].name: weakest for key, weakest in found.items() if weakest}
+
+    @property
+    def columns_read(self) -> dict[str, bool]:
+        """Each of a table's input columns, and whether any weight reads it."""
+        read: dict[str, bool] = {}
+        for each, has_weight in zip(
+            each_input(self.spec.encoding), inputs_read(self.trained), strict=False
+        ):
+            read[each.column] = read.get(each.column, False) or bool(has_weight)
+        return read
+
+    @property
+    def caveats(self) -> list[str]:
+        """What to say wherever its figures are shown."""
+        notes, rows, used = [], len(self.spec.train), self.trained_rows
+        if used is not None and used < rows:
+            left_out = f"Training used only the other {used:,}, and all are scored."
+            notes.append(f"{shared_rows(rows - used, rows)} {left_out}")
+        if unread := [repr(name) for name, read in self.columns_read.items() if not read]:
+            notes.append(f"Columns that are no longer needed: {', '.join(unread)}.")
+        return [*self.notes, *notes]
 
     def data_options(self) -> list[str]:
         """The options that name the rows it was found on. None are needed for the built-in deal."""
@@ -53,9 +103,9 @@ class Submission:
         return [] if self.spec.built_in else options
 
     def to_bytes(self) -> bytes:
-        structure, arrays = unpack(self.network.to_bytes())
+        structure, arrays = unpack(self.trained.to_bytes())
         facts = {"recipe": self.recipe.to_json(), "challenge": self.spec.to_json()}
-        facts |= {k: v for k, v in vars(self).items() if k not in ("network", "recipe", "spec")}
+        facts |= {name: getattr(self, name) for name in _PLAIN}
         return pack({"format": FORMAT} | structure | facts, arrays)
 
     @classmethod
@@ -64,13 +114,25 @@ class Submission:
             description = unpack(data)[0]
             if description["format"] > FORMAT:
                 raise FewestError(f"{name} is from a newer Fewest. Upgrade to open it.")
-            description["network"] = Network.from_bytes(data)
-            description["recipe"] = Recipe.from_json(description["recipe"])
-            description["spec"] = Spec.from_json(description["challenge"])
-            return cls(**{field.name: description[field.name] for field in fields(cls)})
+            return cls(
+                trained=Network.from_bytes(data),
+                recipe=Recipe.from_json(description["recipe"]),
+                spec=Spec.from_json(description["challenge"]),
+                **{name: description[name] for name in _PLAIN if name in description},
+            )
         except (zipfile.BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
             raise FewestError(f"{name} is damaged, or is not from `fewest export`.") from error
 
     @classmethod
-    def load(cls, path: Path) -> "Submission":
+    def load(cls, path: Path | zipfile.Path) -> "Submission":
         return cls.from_bytes(path.read_bytes(), str(path))
+
+
+_PLAIN = [
+    each.name for each in fields(Submission) if each.name not in ("trained", "recipe", "spec")
+]
+
+
+def shared_rows(shared: int, rows: int) -> str:
+    verb = "is also a test row" if shared == 1 else "are also test rows"
+    return f"{shared:,} of the {rows:,} training rows {verb}."

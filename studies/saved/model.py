@@ -1,6 +1,7 @@
 """A `.keras` file as something to count, run and audit."""
 
 import os
+import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,14 +11,16 @@ import numpy as np
 
 from objectives.arrays import Array
 from objectives.errors import FewestError
-from objectives.network import Network, choose
+from objectives.network import Block, Network, choose
 from objectives.poker import audit as auditing
 from objectives.poker.deck import COLUMN_ORDERS
 from objectives.poker.hands import ORDERED_HANDS
 from objectives.spec import Spec
-from search.method.runtime import tensorflow
+from search.method.runtime import keras, tensorflow
+from studies.export.raw_rows import as_raw
 from studies.saved.opening import Uncountable, open_model
-from studies.saved.structure import examine, trace
+from studies.saved.recognising import as_network, block_of
+from studies.saved.structure import Structure, trace
 
 _BATCH = 1 << 14
 
@@ -25,11 +28,13 @@ _BATCH = 1 << 14
 @dataclass(frozen=True, eq=False)
 class SavedModel:
     keras: Any
+    spec: Spec
     layers: list[int]
-    network: Network | None  # The same weights, where the model is a plain chain of layers.
+    blocks: list[Block]  # The hidden neurons whose activation is one of ours.
+    network: Network | None  # The same function, where the whole graph is like ours.
 
     @classmethod
-    def open(cls, path: Path, spec: Spec) -> "SavedModel":
+    def open(cls, path: Path | zipfile.Path, spec: Spec) -> "SavedModel":
         """Load a model that has the inputs and outputs of this spec."""
         model = open_model(path)
         wanted = [[(len(side),)] for side in (spec.columns, spec.classes)]
@@ -43,13 +48,16 @@ class SavedModel:
                 f"{len(spec.classes)} class scores, not shapes {found[0]} to {found[1]}."
             )
         try:
-            return cls(model, *examine(model))
+            structure = Structure.of(model)
         except RecursionError:
             raise Uncountable("The model has too many layers to count.") from None
+        blocks = list(filter(None, map(block_of, structure.hidden)))
+        return cls(model, spec, structure.layers, blocks, as_network(structure))
 
     @property
     def parameters(self) -> int:
-        return int(self.keras.count_params())
+        """A learned period counts, though Keras holds it as a setting."""
+        return int(self.keras.count_params()) + sum(len(block.constants) for block in self.blocks)
 
     @property
     def finite(self) -> bool:
@@ -60,14 +68,17 @@ class SavedModel:
         return self.parameters <= 2_000 or bool(self.network and auditing.is_quick(self.network))
 
     def predict(self, x: Array) -> Array:
-        """The class of each row, by Keras itself."""
-        tf = tensorflow()
+        """The class of each prepared row, by Keras itself."""
+        dtype = self.keras.inputs[0].dtype
 
         def classes(rows: Array) -> Array:
-            cast = tf.cast(rows, self.keras.inputs[0].dtype)
+            # A model that subtracts offsets itself takes doubles. Those of format 1 did neither.
+            raw = as_raw(rows, self.spec) if dtype == "float64" else rows
+            cast = keras().ops.cast(raw, dtype)
             named = isinstance(getattr(self.keras, "input", None), dict)
             scores = self.keras(dict.fromkeys(self.keras.input, cast) if named else cast)
-            return choose(np.asarray(tf.nest.flatten(scores)[0], np.float32))
+            first = keras().ops.convert_to_numpy(keras().tree.flatten(scores)[0])
+            return choose(first.astype(np.float32))
 
         return np.concatenate([classes(x[i : i + _BATCH]) for i in range(0, len(x), _BATCH)])
 

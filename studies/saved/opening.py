@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from objectives.errors import FewestError
-from search.method.runtime import tensorflow
+from search.method.runtime import keras
 
 # At prediction, these pass their input on unchanged.
 INERT = {
@@ -27,7 +27,7 @@ NONLINEAR = {
     *("Multiply", "Maximum", "Minimum", "Square", "Exp", "Abs", "Absolute", "Sin", "Cos"),
     *("Relu", "Silu", "Gelu", "Tanh", "Sigmoid"),
 }
-_COUNTABLE = {"Dense", *INERT, *LINEAR, *NONLINEAR}
+_COUNTABLE = {"Dense", "Isnan", "Where", *INERT, *LINEAR, *NONLINEAR}
 _ALLOWED: dict[str | None, set[str]] = {
     "keras": {"Sequential", "DTypePolicy", "FloatDTypePolicy"},
     "keras.src.models.functional": {"Functional"},
@@ -47,10 +47,10 @@ class Uncountable(FewestError):
     """The file holds a model, but its neurons cannot be counted."""
 
 
-def open_model(path: Path) -> Any:
+def open_model(path: Path | zipfile.Path) -> Any:
     """Load a model once every object that its file names is known to be a stock, countable one."""
     try:
-        with zipfile.ZipFile(path) as archive:
+        with path.open("rb") as file, zipfile.ZipFile(file) as archive:
             config = json.loads(
                 _read(archive, "config.json", _LARGEST_CONFIG), object_hook=_trimmed
             )
@@ -61,14 +61,12 @@ def open_model(path: Path) -> Any:
         names = ", ".join(sorted(map(ascii, unknown)))[:200]
         raise Uncountable(f"The model uses {names}, whose neurons cannot be counted.")
 
-    tf = tensorflow()
-
     with tempfile.TemporaryDirectory() as folder:  # Keras sees only what was checked.
         with zipfile.ZipFile(copy := Path(folder, "model.keras"), "w") as archive:
             archive.writestr("config.json", json.dumps(config))
             archive.writestr(_WEIGHTS, weights)
         try:
-            return tf.keras.models.load_model(copy, compile=False, safe_mode=True)
+            return keras().models.load_model(copy, compile=False, safe_mode=True)
         except Exception as error:  # Keras and h5py raise many kinds for a damaged file.
             cause = str(error).strip().partition("\n")[0][:200]
             raise FewestError(f"Keras cannot load {path}: {cause!a}") from error

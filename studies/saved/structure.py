@@ -2,38 +2,40 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cache
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
-import numpy as np
-
-from objectives.activations import ACTIVATIONS
-from objectives.network import Network
-from search.method.runtime import tensorflow
-from studies.export.keras_model import neurons
 from studies.saved.opening import INERT, NONLINEAR, Uncountable
 
 T = TypeVar("T")
+_LONGEST_FORMULA = 1000  # Each squaring doubles its length.
 
 
 @dataclass(eq=False)
-class _Neurons:
+class Neurons:
     """One use of a Dense layer. Whatever reads these neurons must read the same `output`."""
 
     layer: Any
-    source: "_Signal"
-    output: "_Signal | None" = None
+    source: "Signal"
+    output: "Part | None" = None
+
+    @property
+    def depth(self) -> int:
+        return 1 + _depth(self.source)
 
 
 @dataclass(frozen=True, eq=False)
-class _Signal:
-    """A tensor: `formula` applied to each of the `owner`'s neurons, or with no owner, a mixture."""
+class Part:
+    """Adjacent columns: `formula` of each of the `owner`'s neurons, or with no owner, a mixture."""
 
     width: int
     depth: int
-    owner: _Neurons | None
+    owner: Neurons | None
     formula: str
+    scales: frozenset[float] = frozenset()  # The factors in its formula.
+
+
+Signal = tuple[Part, ...]  # A tensor, from left to right.
 
 
 def trace(model: Any, inputs: list[T], apply: Callable[[Any, list[T]], T]) -> list[T]:
@@ -56,81 +58,97 @@ def trace(model: Any, inputs: list[T], apply: Callable[[Any, list[T]], T]) -> li
 
 
 @dataclass
-class _Walk:
-    uses: list[_Neurons] = field(default_factory=list)
+class Structure:
+    """Every use of a Dense layer in a model, with what it reads and how it is read."""
 
-    def apply(self, call: Any, sources: list[_Signal]) -> _Signal:
+    inputs: Part
+    output: Signal = ()
+    uses: list[Neurons] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, model: Any) -> "Structure":
+        found = cls(Part(model.inputs[0].shape[1], 0, None, "inputs"))
+        found.output = _read(trace(model, [(found.inputs,)], found._apply)[0])
+        return found
+
+    @property
+    def hidden(self) -> list[Neurons]:
+        """Every use but the one whose neurons are the output."""
+        last = self.output[0].owner if len(self.output) == 1 else None
+        return [use for use in self.uses if use is not last]
+
+    @property
+    def layers(self) -> list[int]:
+        """Dense layers at one depth add up to one hidden layer. Each use of a shared one counts."""
+        widths = Counter[int]()
+        for use in self.hidden:
+            widths[use.depth] += use.layer.units
+        return [widths[depth] for depth in sorted(widths)]
+
+    def _apply(self, call: Any, sources: list[Signal]) -> Signal:
         layer, shape = call.operation, call.outputs[0].shape
-        kind, first = type(layer).__name__, sources[0]
-        activation = getattr(layer, "activation", None)
-        function = getattr(activation, "__name__", type(activation).__name__)
-        hides_a_layer = hasattr(activation, "weights") and function not in NONLINEAR - {
-            "Activation"
-        }
-        if len(shape) != 2 or hides_a_layer:
+        kind, function, first = type(layer).__name__, _function(layer), sources[0]
+        if len(shape) != 2:
             raise Uncountable(f"Layer {layer.name!a} is not one row of plain neurons.")
-        width, depth = shape[1], max(source.depth for source in sources)
+        width, joined = shape[1], sum(sources, ())
         if kind in INERT or (kind, function) == ("Activation", "linear"):
             return first
         if kind == "Dense":
-            self.uses.append(_Neurons(layer, self.read(first)))
-            formula = "z" if function == "linear" else f"{function}(z)"
-            return _Signal(width, depth + 1, self.uses[-1], formula)
-        if first.owner and all((s.owner, s.width) == (first.owner, width) for s in sources):
-            negates = kind == "Rescaling" and np.array_equal([layer.scale, layer.offset], [-1, 0])
-            name = "negated" if negates else function if kind == "Activation" else kind
-            formula = f"{name}({', '.join(source.formula for source in sources)})"
-            return _Signal(width, depth, first.owner, formula[:100])
-        if kind in NONLINEAR:
+            self.uses.append(use := Neurons(layer, _read(first)))
+            return (Part(width, use.depth, use, "z" if function == "linear" else f"{function}(z)"),)
+        if kind == "Concatenate" and sum(part.width for part in joined) == width:
+            return joined
+        if kind in ("Isnan", "Where"):  # They may fill empty cells, and do nothing else.
+            wanted = "inputs" if kind == "Isnan" else "Isnan"
+            if [part.formula for part in first] != [wanted] or _depth(joined):
+                raise Uncountable(f"Layer {layer.name!a} does more than fill empty cells.")
+        elif _same_neurons(sources, width):
+            return tuple(_through(layer, parts) for parts in zip(*sources, strict=True))
+        elif kind in NONLINEAR:
             raise Uncountable(f"Layer {layer.name!a} acts as neurons that no Dense layer holds.")
-        return _Signal(width, max(self.read(source).depth for source in sources), None, kind)
-
-    def read(self, signal: _Signal) -> _Signal:
-        if signal.owner:
-            if signal.owner.output not in (None, signal):
-                name = signal.owner.layer.name
-                raise Uncountable(f"Layer {name!a} is read through more than one activation.")
-            signal.owner.output = signal
-        return signal
+        return (Part(width, _depth(_read(joined)), None, kind),)
 
 
-def examine(model: Any) -> tuple[list[int], Network | None]:
-    """The hidden widths, and the model as a Network if it is one.
-
-    Dense layers at the same depth add up to one hidden layer, and each use of a shared one counts.
-    """
-    walk, inputs = _Walk(), _Signal(model.inputs[0].shape[1], 0, None, "inputs")
-    output = walk.read(trace(model, [inputs], walk.apply)[0])
-    widths = Counter[int]()
-    for use in walk.uses:
-        if use is not output.owner:
-            widths[use.source.depth] += use.layer.units
-    return [widths[depth] for depth in sorted(widths)], _as_network(walk.uses, inputs, output)
+def _function(layer: Any) -> str:
+    """The name of a layer's activation, which must not be a layer of neurons in disguise."""
+    activation = getattr(layer, "activation", None)
+    name: str = getattr(activation, "__name__", type(activation).__name__)
+    if hasattr(activation, "weights") and name not in NONLINEAR - {"Activation"}:
+        raise Uncountable(f"Layer {layer.name!a} is not one row of plain neurons.")
+    return name
 
 
-@cache
-def _names_by_formula() -> dict[str, str]:
-    """How each of our activations reads, as layers applied to a Dense layer's sum."""
-    keras, names = tensorflow().keras, {}
-    for name in ACTIVATIONS:
-        model = keras.Model(x := keras.Input((1,)), neurons(keras, x, 1, name))
-        names[trace(model, [_Signal(1, 0, None, "inputs")], _Walk().apply)[0].formula] = name
-    return names
+def _same_neurons(sources: list[Signal], width: int) -> bool:
+    """Whether each column of every source comes from one and the same neuron."""
+    owners = {tuple(part.owner for part in source) for source in sources}
+    fits = sum(part.width for part in sources[0]) == width
+    return fits and len(owners) == 1 and all(owners.pop())
 
 
-def _as_network(uses: list[_Neurons], inputs: _Signal, output: _Signal) -> Network | None:
-    signals = [inputs, *(use.output for use in uses)]
-    activations = [_names_by_formula().get(s.formula, "") if s else "" for s in signals[1:-1]]
-    layers = [use.layer for use in uses]
-    if (
-        signals != [*(use.source for use in uses), output]
-        or not (uses and all(activations))
-        or output.formula not in ("z", "softmax(z)", "Softmax(z)")
-        or any(layer.compute_dtype != "float32" for layer in layers)
+def _through(layer: Any, parts: Signal) -> Part:
+    """One Dense layer's neurons, a step further through their activation."""
+    name, scales = type(layer).__name__, frozenset[float]().union(*(p.scales for p in parts))
+    if name == "Activation":
+        name = _function(layer)
+    elif name == "Rescaling" and all(
+        isinstance(n, int | float) for n in (layer.scale, layer.offset)
     ):
-        return None
-    return Network(
-        tuple(layer.kernel.numpy() for layer in layers),
-        tuple(d.bias.numpy() if d.use_bias else np.zeros(d.units, np.float32) for d in layers),
-        tuple(activations),
-    )
+        name, scales = f"[{float(layer.scale)} * _ + {float(layer.offset)}]", scales | {layer.scale}
+    if getattr(layer, "compute_dtype", "float32") != "float32":
+        name += f" in {layer.compute_dtype}"
+    formula = f"{name}({', '.join(part.formula for part in parts)})"
+    return replace(parts[0], formula=formula[:_LONGEST_FORMULA], scales=scales)
+
+
+def _read(signal: Signal) -> Signal:
+    for part in signal:
+        if part.owner:
+            if part.owner.output not in (None, part):
+                name = part.owner.layer.name
+                raise Uncountable(f"Layer {name!a} is read through more than one activation.")
+            part.owner.output = part
+    return signal
+
+
+def _depth(signal: Signal) -> int:
+    return max(part.depth for part in signal)

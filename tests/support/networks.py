@@ -94,7 +94,7 @@ def submit():
         )
         errors = {"train_errors": train, "test_errors": test, "validation_errors": train}
         return Submission(
-            network=network,
+            trained=network,
             recipe=recipe or Recipe(0, tuple(network.layers), network.activations),
             spec=Spec.from_json(json.loads(json.dumps(challenge.to_json()))),
             trial=0,
@@ -108,6 +108,7 @@ def submit():
             versions={},
             command="fewest search",
             notes=list(challenge.notes),
+            trained_rows=len(challenge.trainable),
         )
 
     return build

@@ -17,6 +17,16 @@ def export(
     db: options.Db = None,
     study: options.StudyName = None,
     trial: options.Trial = None,
+    neurons: Annotated[
+        int | None,
+        typer.Option(min=0, metavar="N", help="The point of `fewest frontier` with N neurons."),
+    ] = None,
+    accuracy: Annotated[
+        str | None, typer.Option(metavar="A", help="The smallest network that reaches A, as 95%.")
+    ] = None,
+    prefix: Annotated[
+        str, typer.Option(metavar="NAME", help="What the names in model.h start with.")
+    ] = "fewest",
     record: Annotated[
         str | None, typer.Option(metavar="NAME", help="Export one of `fewest records` instead.")
     ] = None,
@@ -32,9 +42,11 @@ def export(
     if record is None:
         from studies.storage import open_study
 
-        submission = export_trial(open_study(db, study), out, trial)
-    elif (db, study, trial) == (None, None, None):
-        write(submission := load_record(record), out)
+        submission = export_trial(
+            open_study(db, study), out, trial, neurons=neurons, accuracy=accuracy, prefix=prefix
+        )
+    elif all(choice is None for choice in (db, study, trial, neurons, accuracy)):
+        write(submission := load_record(record), out, prefix)
     else:
-        raise FewestError("--record needs no study: drop it, or --db, --study and --trial.")
+        raise FewestError("--record names the network: drop it, or the options that choose one.")
     show_export(submission, out)

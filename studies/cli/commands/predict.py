@@ -11,7 +11,7 @@ app = typer.Typer()
 
 @app.command()
 def predict(
-    path: Annotated[Path, typer.Argument(help="An export's folder, or a .keras file.")],
+    path: Annotated[Path, typer.Argument(help="An export's folder or zip, or a .keras file.")],
     file: Annotated[Path, typer.Argument(help="The rows to classify, with or without classes.")],
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the CSV here instead of printing it.")
@@ -29,18 +29,20 @@ def predict(
 
     result = predict(path, file)
     if mistakes:
-        sys.stdout.writelines(f"{printable(line)}\n" for line in result.mistakes())
+        _print("".join(f"{printable(line)}\n" for line in result.mistakes()))
     if out:
         result.save(out)
     elif not mistakes:
-        sys.stdout.write(result.as_csv())
+        text = result.as_csv()
+        _print("\n".join(map(printable, text.split("\n"))) if sys.stdout.isatty() else text)
     rows = len(result.classes)
     summary = f"Classified {counted(rows, 'row')}"
     if result.inputs.y is not None:
         summary += f", {len(result.wrong):,} wrongly ({1 - len(result.wrong) / rows:.4%} right)"
-    print(
-        *result.inputs.notes,
-        summary + (f". Wrote {out}." if out else "."),
-        sep="\n",
-        file=sys.stderr,
-    )
+    summary += f". Wrote {out}." if out else "."
+    print(*map(printable, [*result.inputs.notes, summary]), sep="\n", file=sys.stderr)
+
+
+def _print(text: str) -> None:
+    """In UTF-8, as with --out: another encoding might have no letter for a class or a card."""
+    typer.echo(text.encode(), nl=False)

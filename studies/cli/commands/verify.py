@@ -13,7 +13,7 @@ app = typer.Typer()
 
 @app.command()
 def verify(
-    path: Annotated[Path, typer.Argument(help="An export's folder, or anybody's .keras file.")],
+    path: Annotated[Path, typer.Argument(help="An export's folder or zip, or any .keras file.")],
     train: options.Train = None,
     test: options.Test = None,
     uci: options.Uci = False,
