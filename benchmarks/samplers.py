@@ -1,29 +1,26 @@
 """The three samplers on equal time, through real searches.
 
-The known starts are run once. Every search resumes a copy of that study, so all of its time goes
-to trials that its sampler chose, and only those are scored.
+In a real search most trials are not the sampler's to choose. Here every trial is, and none builds
+on another.
 
     python -m benchmarks.samplers [--train F --test F] [--minutes 2] [--seeds 5] [--jobs 2]
 """
 
 import argparse
 import math
-import shutil
+import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import count, product
+from itertools import product
 from pathlib import Path
 from statistics import mean, median
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from objectives.loading import load_challenge
-from objectives.options import DataOptions
 from search.objective import penalised
-from search.problem import Problem
 from search.samplers import SAMPLERS
-from search.spaces.starts import known_start
 from studies.results.terminal import print_table
 from studies.storage import open_study, ranking
 
@@ -37,34 +34,38 @@ class Outcome(NamedTuple):
         return min(self.passes, default=math.inf)
 
 
-def search(db: Path, **options: object) -> None:
+def sampled_trial(*arguments: Any) -> Iterator[Any]:
+    """The real trial, in a study whose every turn is the sampler's."""
+    from search.spaces import turns
+    from search.trial import run_trial
+
+    turns.OPENING, turns.TURNS = 0, ("sample",)
+    return run_trial(*arguments)
+
+
+def search(db: Path, **options: object) -> Outcome:
     flags = [f"--{name}={value}" for name, value in options.items() if value is not None]
-    command = [sys.executable, "-m", "studies.cli", "search", f"--db={db}", *flags]
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-
-
-def outcome(db: Path, first_trial: int) -> Outcome:
+    subprocess.run(
+        [sys.executable, "-m", "studies.cli", "search", f"--db={db}", "--workers=1", *flags],
+        stdout=subprocess.DEVNULL,
+        env=os.environ
+        | {"FEWEST_TRIAL": "benchmarks.samplers:sampled_trial"}
+        | {"PYTHONPATH": str(Path(__file__).parents[1])},
+        check=False,  # A search in which nothing passes is a result too.
+    )
     entries = ranking.board(open_study(db), ranking.EVERYTHING)
-    chosen = [entry for entry in entries if entry.trial >= first_trial]
     passes = [
         penalised(entry.hidden_neurons, entry.train_errors + entry.test_errors)
-        for entry in chosen
+        for entry in entries
         if entry.passed
     ]
-    return Outcome(len(chosen), passes)
+    return Outcome(len(entries), passes)
 
 
 def measure(options: argparse.Namespace, folder: Path) -> dict[tuple[int, str], Outcome]:
-    problem = Problem(load_challenge(DataOptions(options.train, options.test)))
-    known = next(number for number in count() if not known_start(problem, number))
-    start = folder / "known.db"
-    search(start, train=options.train, test=options.test, trials=known, workers=options.jobs)
-    print(f"The {known} known starts: best {outcome(start, 0).best:.2f}", flush=True)
-
     def run(seed: int, sampler: str) -> Outcome:
-        db = Path(shutil.copy(start, folder / f"{sampler}{seed}.db"))
-        search(db, sampler=sampler, seed=seed, minutes=options.minutes, workers=1)
-        result = outcome(db, known)
+        data = {"train": options.train, "test": options.test, "minutes": options.minutes}
+        result = search(folder / f"{sampler}{seed}.db", sampler=sampler, seed=seed, **data)
         passes = " ".join(f"{value:.2f}" for value in sorted(result.passes)) or "none"
         print(f"Seed {seed}, {sampler}: {result.trials} trials; passes: {passes}", flush=True)
         return result

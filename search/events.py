@@ -58,4 +58,4 @@ class Miss:
     errors: float = math.inf
 
 
-Event = Progress | FoldScores | Candidate
+Event = Recipe | Progress | FoldScores | Candidate

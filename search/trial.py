@@ -7,17 +7,22 @@ import optuna
 from search.events import Event
 from search.judging import folds, test_rows
 from search.problem import Problem
-from search.spaces import plain, tied
+from search.spaces import plain, turns
 from search.spaces.standing import standing_of
 
 
 def run_trial(trial: optuna.Trial, problem: Problem, seed: int) -> Iterator[Event]:
     """Raises TrialPruned, with the reason, unless a network passed."""
     challenge, standing = problem.challenge, standing_of(trial.study)
-    space = tied if challenge.symmetry else plain
-    judging = folds if challenge.folds else test_rows
-    recipe = space.choose_recipe(trial, problem, seed, standing)
-    miss = yield from judging.judge(recipe, challenge, standing)
+    if challenge.symmetry:
+        recipe, parent = turns.choose(trial, problem, seed, standing)
+    else:
+        recipe, parent = plain.choose_recipe(trial, problem, seed, standing), None
+    yield recipe
+    if challenge.folds:
+        miss = yield from folds.judge(recipe, challenge, standing)
+    else:
+        miss = yield from test_rows.judge(recipe, challenge, standing, parent)
     if miss:
         trial.report(miss.errors, 0)  # Samplers rank pruned trials by this.
         raise optuna.TrialPruned(miss.reason)

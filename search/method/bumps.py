@@ -33,8 +33,8 @@ def with_period(model: Model, x: Array, y: Array, activation: str, random: Rando
         reach = float(abs(matrix[:, :-1] @ seen[layer] + matrix[:, -1:]).max()) + 3
         if reach > WIDEST:
             continue
-        # From a bump that comes back many times, to one that only just comes back at all.
-        for period in np.geomspace(reach / 10, reach, SCANNED) / np.pi:
+        # From a bump that only just comes back, to one that does so ten times. The first wins.
+        for period in np.geomspace(reach, reach / 10, SCANNED) / np.pi:
             blocks[group] = Block(activation, len(matrix), float(period))
             candidate = model.with_layer(layer, tuple(blocks))
             if (wrong := _wrong(candidate, x, y)) < fewest:

@@ -56,7 +56,7 @@ class Optimiser:
         recent = history.reshape(HISTORY, *self.mean.shape).swapaxes(0, 1).astype(float)
         self.covariance = (self.covariance + recent.mT @ recent / HISTORY) / 2
         variance, axes = np.linalg.eigh(self.covariance)
-        self.mean = np.matvec(axes.mT, np.matvec(old, self.mean)).astype(np.float32)
+        self.mean = (axes.mT @ (old @ self.mean[..., None]))[..., 0].astype(np.float32)
         self.square = np.maximum(variance, 1e-12 * variance.max()).astype(np.float32)
         return np.asarray(axes, np.float32)
 

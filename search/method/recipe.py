@@ -46,6 +46,7 @@ class Recipe:
     focus: float = 0.4  # and this share of them by the root of their running loss.
     start_epochs: int = 500
     retrain_epochs: int = 200
+    further_epochs: int = 0  # The first training of a stored network that is continued.
     tries: int = 2  # Removals to try before the model counts as stuck.
     loosenings: int = 0  # Items that a stuck model may untie,
     regrows: int = 0  # and how often it may then regrow without reaching a new smallest size.
@@ -54,6 +55,7 @@ class Recipe:
     grows: int = 0  # Fruitless moves after which a model that does not fit is given up,
     ceiling: int = 0  # and the most hidden neurons to which it may grow.
     tighten: bool = False  # Whether each class's region is drawn in around its training rows.
+    keeps_misses: bool = False  # Whether a smaller network that nearly fits is reported last.
     moves: tuple[Move, ...] = ()  # What the search did to the start to reach one network.
 
     @property

@@ -37,7 +37,7 @@ def without(model: Model, seen: list[Array], layer: int, groups: Array) -> Model
     if not keep.any():
         del weights[layer], blocks[layer], seen[layer + 1]
         layer -= 1
-    smaller = Model(tuple(weights), tuple(blocks), orbits, model.shortcut)
+    smaller = replace(model, weights=tuple(weights), blocks=tuple(blocks), orbits=orbits)
     return _refitted(smaller, seen, layer, target)
 
 

@@ -1,11 +1,14 @@
 """Training a found wiring again from random weights, without relying on equal rounding."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
 
 from objectives.challenge import Challenge
+from objectives.costs import sizes
 from objectives.network import Network
+from objectives.rules import COSTS
 from objectives.symmetry import Symmetry
 from search.method.following import follow
 from search.method.recipe import Recipe
@@ -23,14 +26,14 @@ def retraining_recipe(recipe: Recipe, network: Network, symmetry: Symmetry | Non
 
 
 def retrain(
-    recipe: Recipe, challenge: Challenge, neurons: int, passes: Callable[[Step], bool]
+    recipe: Recipe, challenge: Challenge, size: int, passes: Callable[[Step], bool]
 ) -> Step | None:
-    """Try seed after seed for a network of at most `neurons` that `passes`, while epochs last.
+    """Try seed after seed for a network of at most `size` that `passes`, while epochs last.
 
-    Returns the smallest network that passed, if any did. Its epochs count every attempt.
-    `passes` only judges: it sees each network that fits and is smaller than the best so far.
+    Size is in the rules' cost. `passes` only judges, and sees each network that fits and is
+    smaller than the best so far. Returns the smallest that passed, with every attempt's epochs.
     """
-    best, spent = None, 0
+    best, smallest, spent = None, math.inf, 0
     for seed in count(recipe.seed):
         left = challenge.rules.max_epochs - spent
         if spent and left < recipe.start_epochs:
@@ -41,10 +44,11 @@ def retrain(
             used = max(used, event.epochs if isinstance(event, Step) else event.epoch)
             if not (isinstance(event, Step) and event.fits):
                 continue
-            step, size = replace(event, epochs=spent + used), event.network.hidden_neurons
-            if (best is None or size < best.network.hidden_neurons) and passes(step):
-                if size <= neurons:
+            step = replace(event, epochs=spent + used)
+            cost = sizes(step.network, challenge)[COSTS[challenge.rules.cost]]
+            if cost < smallest and passes(step):
+                if cost <= size:
                     return step
-                best = step
+                best, smallest = step, cost
         spent += used
     return best and replace(best, epochs=spent)

@@ -1,6 +1,8 @@
 """TensorFlow, started quietly on one CPU thread, and only when it is needed."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
 
@@ -8,12 +10,42 @@ from typing import Any
 @cache
 def tensorflow() -> Any:
     """Call this before anything imports Keras."""
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    os.environ.update(TF_ENABLE_ONEDNN_OPTS="0", CUDA_VISIBLE_DEVICES="-1")
-    os.environ.update(KERAS_BACKEND="tensorflow")
-    os.environ.update(TF_NUM_INTRAOP_THREADS="1", TF_NUM_INTEROP_THREADS="1")
+    with _settings():
+        import tensorflow as tf
 
-    import tensorflow as tf
-
+        with suppress(RuntimeError):  # A program that has already used TensorFlow keeps its own.
+            tf.config.set_visible_devices([], "GPU")
+            tf.config.threading.set_intra_op_parallelism_threads(1)
+            tf.config.threading.set_inter_op_parallelism_threads(1)
+        tf.zeros(1)  # Some settings are read only when the first operation runs.
     tf.get_logger().setLevel("ERROR")  # Each new shape is traced, which is no cause for warning.
     return tf
+
+
+@cache
+def keras() -> Any:
+    """Keras 3 on TensorFlow, which `tf.keras` is not under TF_USE_LEGACY_KERAS."""
+    tensorflow()
+    with _settings():
+        import keras
+
+    return keras
+
+
+@contextmanager
+def _settings() -> Iterator[None]:
+    """The environment while these libraries load. The caller's own is then put back."""
+    wanted = {
+        "TF_CPP_MIN_LOG_LEVEL": os.environ.get("TF_CPP_MIN_LOG_LEVEL", "3"),
+        "TF_ENABLE_ONEDNN_OPTS": "0",
+        "TF_USE_LEGACY_KERAS": "0",
+        "KERAS_BACKEND": "tensorflow",
+    }
+    before = {name: os.environ[name] for name in wanted if name in os.environ}
+    os.environ.update(wanted)
+    try:
+        yield
+    finally:
+        for name in wanted:
+            del os.environ[name]
+        os.environ.update(before)

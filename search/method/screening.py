@@ -78,9 +78,9 @@ def _wirings(model: Model, activation: str, symmetry: Symmetry | None) -> list[A
 
 
 def _price(ties: Array, model: Model, symmetry: Symmetry | None) -> float:
-    """A group's neurons, or twice that if it reads more than one field: it could memorise."""
+    """A group's neurons, and what would let it memorise: learned values, and reading all fields."""
     mixes = symmetry and len(model.layers) == 1 and ties[:, :-1].any(axis=0).sum() > symmetry.items
-    return len(ties) * (2 if mixes else 1)
+    return float(len(ties) + abs(ties).max()) * (2 if mixes else 1)
 
 
 def _candidates(ties: Array, block: Block, centres: Array, random: Random) -> Array:

@@ -41,6 +41,10 @@ class State:
     moves: tuple[Move, ...] = ()
 
 
+def _size_then_errors(state: State) -> tuple[int, float]:
+    return state.model.size, state.errors
+
+
 class Shrinker:
     """One model on its way down. Each move returns the state that it reached, or None."""
 
@@ -50,6 +54,7 @@ class Shrinker:
         self.near = 3 * allowed + len(trainer.y) / 5000  # Errors that more training may remove.
         self.regrows, self.loosened, self.stride = self.recipe.regrows, 0, math.inf
         self.has_trimmed = False
+        self.closest: State | None = None  # The best of the removals that nearly fitted.
 
     def run(self, parent: Step | None = None) -> Iterator[Progress | Step]:
         """Yield each smallest-so-far network with at most `allowed` errors, or one with more."""
@@ -71,6 +76,8 @@ class Shrinker:
             )
         if smallest == math.inf:
             yield self._step(last)
+        elif self.closest and self.closest.model.size < smallest:
+            yield self._step(self.closest)
 
     def _start(self) -> Training[State]:
         model = self.trainer.start()
@@ -81,8 +88,10 @@ class Shrinker:
 
     def _continue(self, parent: Step) -> Training[State]:
         model = self.trainer.take_over(parent.network, parent.epochs)
+        strides = (sum(m.before) - sum(m.after) for m in parent.recipe.moves if m.kind == "shrink")
+        self.stride = min(strides, default=math.inf)
         state = State(model, self.trainer.errors(model), parent.recipe.moves)
-        if (epochs := min(self.recipe.start_epochs, self.max_epochs - parent.epochs)) <= 0:
+        if (epochs := min(self.recipe.further_epochs, self.max_epochs - parent.epochs)) <= 0:
             return state
         model = yield from self.trainer.train(model, epochs)
         return State(model, self.trainer.errors(model), self._after(state, "continue", model))
@@ -137,6 +146,8 @@ class Shrinker:
                     tried = yield from self._repair(tried, model.size - 1)
                 if self._fits(tried):
                     return tried
+                if self.recipe.keeps_misses and tried.errors < 3 * self.near:
+                    self.closest = min(self.closest or tried, tried, key=_size_then_errors)
             stride //= 2
         return None
 

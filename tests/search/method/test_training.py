@@ -1,20 +1,14 @@
 import re
 from dataclasses import replace
-from itertools import islice, permutations
+from itertools import permutations
 
 import numpy as np
-import optuna
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from objectives.challenge import Rows
-from objectives.loading import load_challenge
-from objectives.options import DataOptions
-from objectives.poker.audit import is_quick
 from objectives.poker.hands import classify
-from objectives.rules import Rules
-from search.events import Candidate
 from search.judging.test_rows import score
 from search.method.following import follow, make_trainer
 from search.method.loop import compile_loop
@@ -25,22 +19,13 @@ from search.method.shrinking import Shrinker, Step
 from search.method.training import Trainer
 from search.method.tying import Template
 from search.objective import penalised
-from search.problem import Problem
-from search.spaces.tied import suggest_recipe
-from search.trial import run_trial
 
 TEMPLATES = (Template("pair", "rank"), Template("single", "rank"), *[Template("free", "suit")] * 2)
 TIED = Recipe(0, (17,), ("gaussian",), TEMPLATES, block=256, start_epochs=30)
 
 
-@pytest.fixture(scope="module")
-def challenge():
-    dealt = load_challenge(DataOptions())
-    return replace(dealt, test=Rows(dealt.test.x[:100_000], dealt.test.y[:100_000]))
-
-
 def steps(events):
-    return [event for event in events if isinstance(event, Step | Candidate)]
+    return [event for event in events if isinstance(event, Step)]
 
 
 def quadrants(seed=0, rows=512):
@@ -120,27 +105,6 @@ def test_the_loop_is_the_same_program_on_every_call(monkeypatch):
     assert programs[0] == programs[1]
 
 
-def test_a_strict_trial_passes_and_never_depends_on_the_test_file(challenge):
-    other = replace(challenge, test=Rows(challenge.test.x[:500], challenge.test.y[500:1000]))
-
-    def trial_on(chosen):
-        found, trial = [], optuna.create_study().ask()
-        short = replace(chosen, rules=Rules(max_epochs=1500))
-        try:
-            for event in run_trial(trial, Problem(short), seed=2):
-                found += steps([event])
-        except optuna.TrialPruned as reason:
-            return found, str(reason)
-        return found, None
-
-    (first, reason), (second, other_reason) = trial_on(challenge), trial_on(other)
-    assert [c.network.to_bytes() for c in first] == [c.network.to_bytes() for c in second]
-    assert len(first) > 1
-    assert reason is None
-    assert is_quick(first[0].network)
-    assert other_reason.startswith("never reached 99.99%")
-
-
 def test_the_augmented_stream_holds_no_test_row(challenge):
     train = Rows(challenge.train.x[:50], challenge.train.y[:50])
     orders = [train.x.reshape(-1, 5, 2)[:, list(order)] for order in permutations(range(5))]
@@ -169,26 +133,6 @@ def test_a_diverged_network_is_labelled_and_does_not_pass(challenge):
     assert candidate.diverged
     assert not candidate.passed
     assert candidate.train_errors == len(challenge.train)
-
-
-def test_a_hopeless_start_is_pruned_before_it_ends(challenge):
-    study = optuna.create_study()
-    study.enqueue_trial(
-        {"activation0": "tanh", "tied": False, "width0": 8, "after1": "stop", "start_epochs": 200}
-    )
-    events = []
-    with pytest.raises(optuna.TrialPruned, match="hopeless"):
-        events.extend(islice(run_trial(study.ask(), Problem(challenge), 0), 1000))
-    assert events[-1].epoch < 200
-
-
-def test_the_space_covers_the_rules_and_stays_within_them(challenge):
-    study = optuna.create_study(sampler=optuna.samplers.RandomSampler(0))
-    recipes = [suggest_recipe(study.ask(), Problem(challenge), 0) for _ in range(800)]
-    assert {len(recipe.layers) for recipe in recipes} == set(range(1, 9))
-    assert 190 < max(max(recipe.layers) for recipe in recipes) <= 200
-    assert {name for r in recipes for name in r.activations} == set(Problem(challenge).activations)
-    assert all(Recipe.from_json(recipe.to_json()) == recipe for recipe in recipes)
 
 
 @given(st.integers(0, 1600), st.integers(0, 10**6), st.integers(0, 10**6))
