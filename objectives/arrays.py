@@ -1,5 +1,6 @@
 """Named arrays with a JSON description, as bytes that open without running any code."""
 
+import base64
 import io
 import json
 from typing import Any
@@ -21,6 +22,14 @@ def unpack(data: bytes) -> tuple[dict[str, Any], dict[str, Array]]:
     with np.load(io.BytesIO(data), allow_pickle=False) as archive:
         arrays = dict(archive)
     return json.loads(arrays.pop("description").item()), arrays
+
+
+def mask_to_text(mask: Array) -> str:
+    return base64.b64encode(np.packbits(mask).tobytes()).decode()
+
+
+def mask_from_text(text: str, length: int) -> Array:
+    return np.unpackbits(np.frombuffer(base64.b64decode(text), np.uint8), count=length) > 0
 
 
 def among(rows: Array, others: Array) -> Array:

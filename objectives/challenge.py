@@ -1,7 +1,7 @@
 """A challenge: a spec together with its rows."""
 
 import hashlib
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,7 +13,7 @@ from objectives.errors import FewestError
 from objectives.spec import Spec
 
 _VALUES_PER_CHUNK = 1 << 20
-_DEALT = ("groups", "fold_numbers")
+_DEALT = ("groups", "copies", "fold_numbers")
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +39,11 @@ class Rows:
     def select(self, indices: Array) -> "Rows":
         return Rows(self.x.take(indices, axis=0), self.y[indices], self.source)
 
+    def hold_out(self, held: Array) -> tuple["Rows", "Rows"]:
+        """The rows that a mask leaves, and those that it holds out."""
+        kept, test = (self.select(np.flatnonzero(rows)) for rows in (~held, held))
+        return kept, replace(test, source=f"{self.source} (held out)")
+
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
@@ -56,6 +61,7 @@ class Challenge(Spec):
     train: Rows
     test: Rows
     groups: Array | None = None  # Training rows that share a number stay in one fold.
+    copies: Array | None = None  # Rows that share a number are copies, if groups can part them.
     fold_numbers: Array | None = None  # (repeats, training rows). See `folds.fold_indices`.
 
     @cached_property
@@ -94,6 +100,23 @@ class Challenge(Spec):
         train = Rows(arrays["train_x"], arrays["train_y"], spec.train.source)
         test = Rows(arrays["test_x"], arrays["test_y"], spec.test.source)
         return cls.of(spec, train, test, **{n: arrays[n] for n in _DEALT if n in arrays})
+
+
+def with_copies_noted(challenge: Challenge) -> Challenge:
+    """The challenge, saying how many of its training rows are never trained on."""
+    kept, total = int(challenge.may_train.sum()), len(challenge.train)
+    if kept == total:
+        return challenge
+    if not kept:
+        raise FewestError(
+            f"Every training row ({challenge.train.source}) is also a test row "
+            f"({challenge.test.source}). A test needs rows that training has not seen."
+        )
+    note = (
+        f"Not trained on, as copies of test rows: {total - kept:,} of the {total:,} training rows. "
+        "They are still scored."
+    )
+    return replace(challenge, notes=(*challenge.notes, note))
 
 
 def refuse_same_rows(train: Rows, test: Rows) -> None:

@@ -15,7 +15,7 @@ def repeat_by_nature(x: Array, columns: Array, rows: int) -> Array:
     """Whether each row of `x` would be expected again among `rows` rows.
 
     It would if columns drawn independently would make it, or if it is a large part of the table.
-    `columns` numbers the column behind each input.
+    `columns` names or numbers the column behind each input.
     """
     expected = np.full(len(x), float(rows))
     for column in np.unique(columns):

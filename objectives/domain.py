@@ -4,13 +4,13 @@ A domain imports its readers where they are used: pandas and Arrow take long to 
 """
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 
 from objectives.arrays import Array
 from objectives.challenge import Challenge, Inputs, Rows
+from objectives.files.source import Source
 from objectives.options import DataOptions
 from objectives.spec import Spec
 
@@ -49,13 +49,16 @@ class Domain(Protocol):
 
     def load(self, options: DataOptions) -> Challenge: ...
 
-    def preview(self, path: Path, options: DataOptions) -> Preview: ...
+    def preview(self, source: Source, options: DataOptions) -> Preview: ...
 
-    def read_inputs(self, path: Path, spec: Spec) -> Inputs:
+    def read_inputs(self, source: Source, spec: Spec) -> Inputs:
         """Read rows for a network that was trained under this spec."""
 
     def read_again(self, options: DataOptions, spec: Spec) -> tuple[dict[str, Rows], list[str]]:
         """Rows on which to judge such a network afresh, by their split's key, and notes."""
+
+    def conflicts(self, options: DataOptions, spec: Spec) -> list[str]:
+        """How these options would read the rows otherwise than a stored study did."""
 
     def title(self, spec: Spec) -> str: ...
 

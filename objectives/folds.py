@@ -33,13 +33,21 @@ def fold_indices(
     else:
         ordered = bool(challenge.reference and challenge.reference.ordered)
         numbers = deal(challenge.train.y, challenge.groups, ordered, count, repeat)
-    return sides(numbers, challenge.may_train)
+    folds = [(fit[challenge.may_train[fit]], check) for fit, check in sides(numbers)]
+    if (copies := challenge.copies) is not None:
+        folds = [(fit[~np.isin(copies[fit], copies[check])], check) for fit, check in folds]
+    if not all(len(fit) for fit, _ in folds):
+        raise FewestError(
+            f"{challenge.train.source} has too few rows of its own to cross-validate: "
+            "the others are copies of test rows, or of another group's rows."
+        )
+    return folds
 
 
-def sides(numbers: Array, may_train: Array | bool = True) -> list[tuple[Array, Array]]:
+def sides(numbers: Array) -> list[tuple[Array, Array]]:
+    """The rows outside each fold, and those in it."""
     return [
-        (np.flatnonzero((numbers != fold) & may_train), np.flatnonzero(numbers == fold))
-        for fold in np.unique(numbers)
+        (np.flatnonzero(numbers != n), np.flatnonzero(numbers == n)) for n in np.unique(numbers)
     ]
 
 

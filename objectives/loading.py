@@ -1,9 +1,8 @@
 """From a user's data options to a challenge, by way of its domain."""
 
-from pathlib import Path
-
 from objectives.challenge import Challenge, Inputs
 from objectives.domain import Domain
+from objectives.files.source import Source
 from objectives.options import DataOptions
 from objectives.poker.domain import Poker
 from objectives.spec import Spec
@@ -24,6 +23,6 @@ def load_challenge(options: DataOptions) -> Challenge:
     return domain_for(options).load(options)
 
 
-def read_inputs(path: Path | str, spec: Spec) -> Inputs:
+def read_inputs(source: Source, spec: Spec) -> Inputs:
     """Read rows for a network that was trained under this spec."""
-    return domain_of(spec).read_inputs(Path(path), spec)
+    return domain_of(spec).read_inputs(source, spec)

@@ -8,13 +8,13 @@ from typing import Any
 class Reference:
     """Accuracies are cross-validated on the study's own folds."""
 
-    tree: float
-    linear: float
-    forest: float
     class_rows: tuple[int, ...]  # The training rows of each class.
-    rare: tuple[int, ...] = ()  # Classes that cannot be in every fold. They are never protected.
     ordered: bool = False  # Whether the hold-out and the folds follow the file's order.
-    wide: float | None = None  # A wide network's accuracy, if it was needed to choose the floor.
+    rare: tuple[int, ...] = ()  # Classes that cannot be in every fold. They are never protected.
+    tree: float = 0.0
+    linear: float = 0.0
+    forest: float = 0.0
+    wide: float | None = None  # A wide network's. Measured to choose a floor, or to doubt one.
 
     @property
     def reachable(self) -> float:

@@ -1,19 +1,23 @@
 """Poker as a domain."""
 
 from dataclasses import replace
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from objectives.arrays import Array
-from objectives.challenge import Challenge, Inputs, Rows, refuse_same_rows
+from objectives.challenge import Challenge, Inputs, Rows, refuse_same_rows, with_copies_noted
 from objectives.domain import FIRST_ROWS, Preview
 from objectives.errors import FewestError
+from objectives.files.source import Source
 from objectives.options import LIMITS, DataOptions, flag
 from objectives.poker.dealing import built_in_deal
 from objectives.poker.hands import CLASSES, COLUMNS, SYMMETRY, card_names
 from objectives.rules import Rules
 from objectives.spec import RowSummary, Spec
+
+if TYPE_CHECKING:
+    from objectives.files.sheet import Sheet
 
 BUILT_IN_NOTE = (
     "This is the built-in deal, not UCI's files. For those, pass --uci or --train/--test."
@@ -28,50 +32,34 @@ class Poker:
     shortcuts = True
 
     def load(self, options: DataOptions) -> Challenge:
-        for option in ("accuracy", "folds", "ignore", *LIMITS):
-            if options.has(option):
-                raise FewestError(
-                    f"{flag(option)} is for a table of your own: add --label to name its class "
-                    "column. The poker challenge's rules are fixed."
-                )
-        if options.uci:
-            from objectives.poker.uci import fetch_uci
+        rules = _rules(options)
+        return with_copies_noted(replace(_challenge(options), rules=rules))
 
-            return Challenge.of(POKER, *fetch_uci())
-        if options.train and options.test:
-            from objectives.poker.files import read_hands
+    def preview(self, source: Source, options: DataOptions) -> Preview:
+        from objectives.files.sheet import read_sheet
 
-            train, test = read_hands(Path(options.train)), read_hands(Path(options.test))
-            refuse_same_rows(train, test)
-            return Challenge.of(POKER, train, test)
-        if options.given:
-            raise FewestError(
-                "Poker needs both --train and --test. For your own table, add --label."
-            )
-        dealt = Challenge.of(POKER, *built_in_deal())
-        return replace(dealt, built_in=True, notes=(BUILT_IN_NOTE,))
-
-    def preview(self, path: Path, options: DataOptions) -> Preview:
-        inputs = self.read_inputs(path, POKER)
+        sheet = read_sheet(source)
+        inputs = _inputs(sheet)
         columns, first = dict(zip(COLUMNS, SYMMETRY.fields * 5, strict=True)), inputs.x[:FIRST_ROWS]
         if inputs.y is not None:
             columns["class"] = "class"
             first = np.column_stack([first, inputs.y[:FIRST_ROWS]])
         classes = dict(zip(_NUMBERS, CLASSES, strict=True))
         notes = list(inputs.notes)
-        return Preview(path.name, len(inputs.x), columns, first.tolist(), classes, inputs.y, notes)
+        return Preview(sheet.name, len(sheet), columns, first.tolist(), classes, inputs.y, notes)
 
-    def read_inputs(self, path: Path, spec: Spec) -> Inputs:
+    def read_inputs(self, source: Source, spec: Spec) -> Inputs:
         from objectives.files.sheet import read_sheet
-        from objectives.poker.files import hands_in
 
-        sheet = read_sheet(path)
-        x, y, id_column = hands_in(sheet)
-        return Inputs(x, y, sheet.columns[id_column].to_numpy() if id_column else None, sheet.notes)
+        return _inputs(read_sheet(source))
 
     def read_again(self, options: DataOptions, spec: Spec) -> tuple[dict[str, Rows], list[str]]:
-        challenge = self.load(options)
+        challenge = _challenge(options)
         return {"train": challenge.train, "test": challenge.test}, list(challenge.notes)
+
+    def conflicts(self, options: DataOptions, spec: Spec) -> list[str]:
+        _rules(options)
+        return []
 
     def title(self, spec: Spec) -> str:
         return "Poker Hand"
@@ -81,3 +69,41 @@ class Poker:
 
     def cards(self, row: Array) -> list[str]:
         return card_names(row)
+
+
+def _rules(options: DataOptions) -> Rules:
+    """The challenge's rules, which a user may only tighten."""
+    for option in options.table_options:
+        raise FewestError(
+            f"{flag(option)} is for a table of your own: add --label to name its class column. "
+            "The poker challenge's rules are fixed."
+        )
+    rules = options.rules()
+    for option in LIMITS:
+        if getattr(rules, option) > (most := getattr(POKER.rules, option)):
+            raise FewestError(f"The poker challenge allows a {flag(option)} of at most {most:,}.")
+    return rules
+
+
+def _challenge(options: DataOptions) -> Challenge:
+    if options.uci:
+        from objectives.poker.uci import fetch_uci
+
+        return Challenge.of(POKER, *fetch_uci())
+    if options.train is not None and options.test is not None:
+        from objectives.poker.files import read_hands
+
+        train, test = read_hands(options.train), read_hands(options.test)
+        refuse_same_rows(train, test)
+        return Challenge.of(POKER, train, test)
+    if options.names_rows:
+        raise FewestError("Poker needs both --train and --test. For your own table, add --label.")
+    return replace(Challenge.of(POKER, *built_in_deal()), built_in=True, notes=(BUILT_IN_NOTE,))
+
+
+def _inputs(sheet: "Sheet") -> Inputs:
+    from objectives.poker.files import hands_in
+
+    x, y, ids = hands_in(sheet)
+    id_name = ids if ids and sheet.has_header and ids != "column 1" else "id"
+    return Inputs(x, y, sheet.texts(ids) if ids else None, sheet.notes, id_name)

@@ -1,14 +1,12 @@
 """A user's own table as a domain."""
 
-from dataclasses import replace
-from pathlib import Path
-
 import numpy as np
 
-from objectives.arrays import Array
+from objectives.arrays import Array, mask_from_text
 from objectives.challenge import Challenge, Inputs, Rows
-from objectives.domain import Preview
+from objectives.domain import FIRST_ROWS, Preview
 from objectives.errors import FewestError
+from objectives.files.source import Source
 from objectives.folds import hold_out
 from objectives.options import DataOptions
 from objectives.spec import Spec
@@ -23,38 +21,47 @@ class Table:
 
         return table_challenge(options)
 
-    def preview(self, path: Path, options: DataOptions) -> Preview:
-        from objectives.tables.building import preview
+    def preview(self, source: Source, options: DataOptions) -> Preview:
+        from objectives.tables.fitting import column_kinds, fit_encoding, open_table
+        from objectives.tables.labels import class_numbers, find_classes
 
-        return preview(path, options)
+        sheet, roles = open_table(source, options)
+        classes, class_notes = find_classes(sheet, roles.label)
+        y = class_numbers(sheet, roles.label, classes)
+        encoding, _, input_notes = fit_encoding(sheet, roles, np.arange(len(y)))
+        columns = column_kinds(sheet, encoding)
+        first = [[sheet.cell(name, row) for name in columns] for row in range(len(y))[:FIRST_ROWS]]
+        notes = [*sheet.notes, *class_notes, *input_notes]
+        return Preview(sheet.name, len(y), columns, first, {c: c for c in classes}, y, notes)
 
-    def read_inputs(self, path: Path, spec: Spec) -> Inputs:
+    def read_inputs(self, source: Source, spec: Spec) -> Inputs:
         from objectives.tables.matching import read_inputs
 
         assert spec.encoding
-        return read_inputs(path, spec.encoding, spec.classes)
+        return read_inputs(source, spec.encoding, spec.classes)
 
     def read_again(self, options: DataOptions, spec: Spec) -> tuple[dict[str, Rows], list[str]]:
         """The user's files, read by the spec's encoding. Its own file is split as before."""
-        files = {key: Path(file) for key in ("train", "test") if (file := getattr(options, key))}
-        if not files:
+        from objectives.tables.matching import read_labelled
+
+        assert spec.encoding
+        sets, notes = {}, [f"The floor, {spec.rules.floor_text}, is the export's own."]
+        for key in filter(options.has, ("train", "test")):
+            sets[key], said = read_labelled(getattr(options, key), spec.encoding, spec.classes)
+            notes += said
+        if not sets:
             source = spec.train.source
             raise FewestError(f"This export classifies {source}. Give rows with --train or --test.")
-        sets, notes = {}, [f"The floor, {spec.rules.floor_text}, is the export's own."]
-        for key, file in files.items():
-            inputs = self.read_inputs(file, spec)
-            if inputs.y is None:
-                label = self.written_classes(spec)[0]
-                raise FewestError(f"{file.name} needs every row's {label!r}.")
-            sets[key] = Rows(inputs.x, inputs.y, file.name)
-            notes += inputs.notes
-        if spec.holds_out and "train" in sets:
-            held = hold_out(sets["train"].y, spec.folds or 0)
-            kept, held_out = (sets["train"].select(np.flatnonzero(rows)) for rows in (~held, held))
+        if spec.holds_out and len(sets.get("train", ())) == len(spec.train) + len(spec.test):
+            kept, held = sets["train"].hold_out(_held(sets["train"].y, spec))
             if kept.checksum == spec.train.checksum:
-                held_out = replace(held_out, source=f"{held_out.source} (held out)")
-                sets = {"train": kept, "test": sets.get("test", held_out)}
+                sets = {"train": kept, "test": sets.get("test", held)}
         return sets, notes
+
+    def conflicts(self, options: DataOptions, spec: Spec) -> list[str]:
+        from objectives.tables.resuming import conflicts
+
+        return conflicts(options, spec)
 
     def title(self, spec: Spec) -> str:
         return spec.train.source
@@ -65,3 +72,10 @@ class Table:
 
     def cards(self, row: Array) -> list[str]:
         return []
+
+
+def _held(y: Array, spec: Spec) -> Array:
+    """The rows that the search held out. Format 1 did not store them, but had only one rule."""
+    assert spec.encoding
+    stored = spec.encoding.get("held_rows")
+    return mask_from_text(stored, len(y)) if stored else hold_out(y, spec.folds or 0)
