@@ -4,12 +4,21 @@ from typing import Any
 
 from sqlalchemy import Connection, func, select
 
-from studies.storage.database import now
+from studies.storage.database import Database, now
+from studies.storage.marks import SILENT_AFTER_S
 from studies.storage.ranking import STATES
 from studies.storage.schema import studies, trials, workers
 from studies.storage.study import Study
 
-SILENT_AFTER_S = 60  # Without a heartbeat for this long, a worker is taken for dead.
+
+def running_studies(database: Database) -> set[int]:
+    """The ids of the studies that have a live worker."""
+
+    def read(connection: Connection) -> set[int]:
+        alive = workers.c.heartbeat_at > now(connection) - SILENT_AFTER_S
+        return set(connection.scalars(select(workers.c.study_id).where(alive)))
+
+    return database.read(read)
 
 
 def activity(study: Study) -> dict[str, Any]:

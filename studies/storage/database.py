@@ -1,17 +1,15 @@
 """Transactions that behave alike on SQLite and PostgreSQL: many readers, one writer at a time."""
 
-import os
 import random
-import sqlite3
 import time
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from sqlalchemy import (
-    URL,
     Connection,
     Engine,
     Executable,
@@ -25,9 +23,11 @@ from sqlalchemy import (
 from sqlalchemy.exc import DBAPIError, OperationalError
 
 from objectives.errors import FewestError
-from studies.storage.location import Place, locate
+from studies.storage.errors import NoStudy, Unavailable
+from studies.storage.location import Place, connection_options, locate
 from studies.storage.migrations import format_of, migrate
 from studies.storage.schema import FORMAT, formats
+from studies.storage.sqlite_file import SqliteFile
 
 T = TypeVar("T")
 
@@ -59,42 +59,40 @@ _CAUSES = {
 }
 
 
-class Unavailable(FewestError):
-    """The database is locked or out of reach, which may pass."""
-
-
 class Database:
     """A checked database. Unless `write` is set, it is opened read-only and no file is made.
 
     A transaction that finds the server out of reach is tried again for `patience` seconds, and
-    one that finds it locked for `lock_patience`, so each must be safe to repeat.
+    one that finds it locked for `lock_patience`, so each must be safe to repeat. While a
+    file is open with `search`, other machines and `fewest restore` keep away from it.
     """
 
     def __init__(
-        self, place: Place = None, *, write: bool = False, create: bool = False, patience: float = 0
+        self,
+        place: Place = None,
+        *,
+        write: bool = False,
+        create: bool = False,
+        search: bool = False,
+        patience: float = 0,
     ) -> None:
-        self._target, self.name = locate(place)
-        self.path = self._target if isinstance(self._target, Path) else None
+        target, self.name = locate(place)
+        self.address = str(target)  # Opens it again from any folder. Never show its password.
+        self.path = target if isinstance(target, Path) else None
+        self.file = SqliteFile(self.path, self.name) if self.path else None
         self.writable = write or create
         self.patience, self.lock_patience = patience, max(patience, 60)
         self.seconds_spent = 0.0  # In transactions, waits included.
-        if isinstance(self._target, Path):
-            self._engine = self._sqlite(self._target, create)
-        else:
-            self._engine = self._postgresql(self._target)
+        self._deferred: dict[Hashable, Callable[[Connection], None]] = {}
+        self._engine = self._sqlite(self.file, create) if self.file else self._postgresql()
         weakref.finalize(self, self._engine.dispose)  # A reader need not be closed.
         try:
+            if self.file and search:
+                self.file.begin_search()
             self._prepare(create)
         except BaseException:
-            self._engine.dispose()
+            self.release()
             raise
-
-    @property
-    def address(self) -> str:
-        """What opens this database again from any folder. It holds the password: never show it."""
-        if isinstance(self._target, Path):
-            return str(self._target)
-        return self._target.render_as_string(hide_password=False)
 
     def read(self, work: Callable[[Connection], T]) -> T:
         """Run `work` on one consistent snapshot."""
@@ -102,7 +100,33 @@ class Database:
 
     def write(self, work: Callable[[Connection], T]) -> T:
         """Run `work` as the only writer. It is stored whole and durably, or not at all."""
-        return self._run(_BEGIN_WRITE, work)
+        deferred = self._deferred.copy()
+
+        def all_work(connection: Connection) -> T:
+            for earlier in deferred.values():
+                earlier(connection)
+            return work(connection)
+
+        result = self._run(_BEGIN_WRITE, all_work)
+        for key, done in deferred.items():
+            if (waiting := self._deferred.pop(key, done)) is not done:  # Another thread's, since.
+                self._deferred.setdefault(key, waiting)
+        if self.file and self.file.log_is_long:
+            self.checkpoint()
+        return result
+
+    def defer(self, key: Hashable, work: Callable[[Connection], None]) -> None:
+        """Make `work` a part of the next write, in place of any that waits under this key."""
+        self._deferred[key] = work
+
+    def checkpoint(self) -> None:
+        """Move what can be moved from the write-ahead log into the file. It may wait for later.
+
+        Before SQLite 3.51.3, a checkpoint that overlaps a commit can lose that commit (the
+        "WAL-reset bug"). So SQLite starts none by itself, and ours hold the write lock.
+        """
+        with suppress(FewestError):
+            self._run(_BEGIN_WRITE, lambda _: self.outside_transaction("PRAGMA wal_checkpoint"))
 
     def rows(self, query: Executable) -> Sequence[Row[*tuple[Any, ...]]]:
         return self.read(lambda connection: connection.execute(query).all())
@@ -113,16 +137,23 @@ class Database:
     def close(self) -> None:
         """Leave one complete file, which opens even in a read-only folder."""
         self.lock_patience = 0
-        for _ in range(_TIDY_ATTEMPTS if self.path and self.writable else 0):
+        tidy = self.file and self.writable and not self.file.is_gone
+        for _ in range(_TIDY_ATTEMPTS if tidy else 0):
+            self._engine.dispose()  # Our own second connection would be in the way.
             with suppress(FewestError):
                 self.outside_transaction("PRAGMA journal_mode = DELETE")
                 break
             # It is open elsewhere. A reader will soon let go, and a search will tidy up itself.
-            with suppress(FewestError):
-                self.outside_transaction("PRAGMA wal_checkpoint")
+            self.checkpoint()
             self._engine.dispose()
             time.sleep(random.uniform(0, 0.1))
+        self.release()
+
+    def release(self) -> None:
+        """Let go of the database, leaving another process to close it."""
         self._engine.dispose()
+        if self.file:
+            self.file.end_search()
 
     def __enter__(self) -> Self:
         return self
@@ -130,42 +161,23 @@ class Database:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _sqlite(self, path: Path, create: bool) -> Engine:
-        if path.is_dir():
-            raise FewestError(f"{self.name} is a folder, not a database")
-        if not (create or path.exists()):
-            raise FewestError(f"there is no database at {self.name}; `fewest search` makes one")
-        if path.exists() and path.stat().st_size == 1:  # SQLite would take it for empty.
-            raise FewestError(f"{self.name} is not a Fewest database")
-        if not path.parent.is_dir():
-            raise FewestError(f"the folder for {self.name} does not exist")
-        if self.writable and path.exists() and not os.access(path, os.W_OK):
-            raise FewestError(f"{self.name} is read-only")
-        uri = f"{path.as_uri()}?mode={'rwc' if create else 'rw' if self.writable else 'ro'}"
-
-        def connect() -> sqlite3.Connection:
-            connection = sqlite3.connect(
-                uri, timeout=0.25, isolation_level=None, check_same_thread=False, uri=True
-            )
-            connection.execute("PRAGMA synchronous = FULL")  # Some builds default to less.
-            return connection
-
+    def _sqlite(self, file: SqliteFile, create: bool) -> Engine:
+        file.check(self.writable)
         # An idle reader holds no connection, which would keep a search from tidying the file.
         pool = QueuePool if self.writable else NullPool
+        connect = partial(file.connect, self.writable, create)
         return create_engine("sqlite://", creator=connect, poolclass=pool)
 
-    def _postgresql(self, url: URL) -> Engine:
+    def _postgresql(self) -> Engine:
         # Without these, a server that vanishes would be awaited for many minutes.
         limits = {"connect_timeout": "3", "keepalives_idle": "20", "tcp_user_timeout": "30000"}
-        try:
-            return create_engine(url.set(query=limits | dict(url.query)), pool_pre_ping=True)
-        except ImportError:
-            raise FewestError("PostgreSQL needs a driver: install the `postgres` extra") from None
+        options = limits | connection_options(self.address) | {"client_encoding": "utf8"}
+        return create_engine("postgresql+psycopg://", connect_args=options, pool_pre_ping=True)
 
     def _prepare(self, create: bool) -> None:
         if not self.read(self._is_set_up):
             if not create:
-                raise FewestError(f"{self.name} holds no study yet; `fewest search` starts one")
+                raise NoStudy(f"{self.name} holds no study yet; `fewest search` starts one")
             self._share()
             self.write(self._set_up)
         elif self.writable:

@@ -9,7 +9,7 @@ from objectives.errors import FewestError
 from objectives.network import Network
 from search.method.recipe import Recipe
 from studies.storage.migrations import as_of
-from studies.storage.ranking import Entry, Filter, board, closest, entries, leader
+from studies.storage.ranking import Entry, Filter, board, closest, entries, leader, parts
 from studies.storage.schema import networks, runs, traces, trials, weights
 from studies.storage.study import Study
 
@@ -86,6 +86,17 @@ def sampled_params(study: Study) -> dict[int, dict[str, Any]]:
     """Each trial's sampled settings, by its number."""
     query = select(traces.c.number, traces.c.params).filter_by(study_id=study.id)
     return {number: params for number, params in study.database.rows(query)}  # noqa: C416
+
+
+def starts(study: Study) -> dict[int, tuple[list[int], list[str]]]:
+    """The hidden widths and activations with which each trial began. Format 1 did not keep them."""
+    layers, names = (as_of(study.format, c) for c in trials.c["start_layers", "start_activations"])
+    query = select(trials.c.number, layers, names).where(trials.c.study_id == study.id)
+    return {
+        number: (list(map(int, parts(layers))), parts(names))
+        for number, layers, names in study.database.rows(query)
+        if layers is not None
+    }
 
 
 def judged_on_test(study: Study) -> int:

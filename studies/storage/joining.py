@@ -4,7 +4,6 @@ import hashlib
 import json
 from typing import Any
 
-import optuna
 from sqlalchemy import Connection, select
 
 from objectives.challenge import Challenge
@@ -12,7 +11,7 @@ from objectives.errors import FewestError
 from objectives.spec import Spec
 from search.problem import Problem
 from studies.storage.database import Database, now
-from studies.storage.optuna_tables import Joined
+from studies.storage.optuna_tables import add_study, study_names
 from studies.storage.schema import challenges, studies
 from studies.storage.study import Study, choose_study
 
@@ -32,10 +31,10 @@ def join_study(database: Database, name: str, problem: Problem, sampler: str, se
 
     def join(connection: Connection) -> None:
         stored = connection.execute(select(studies).filter_by(name=name)).first()
-        optuna_names = [study.study_name for study in Joined(connection).get_all_studies()]
+        optuna_names = study_names(connection)
         if stored is None and name not in optuna_names:
             _store_challenge(connection, checksum, problem.challenge)
-            Joined(connection).create_new_study([optuna.study.StudyDirection.MINIMIZE], name)
+            add_study(connection, name)
             new = {"name": name, "checksum": checksum, "sampler": sampler, "seed": seed}
             connection.execute(studies.insert().values(**new, **wanted, searched_s=0))
         elif stored is None or name not in optuna_names:
@@ -44,7 +43,6 @@ def join_study(database: Database, name: str, problem: Problem, sampler: str, se
             raise _refusal(name, "; ".join(found))
         connection.execute(studies.update().filter_by(name=name).values(joined_at=now(connection)))
 
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
     database.write(join)
     return choose_study(database, name)
 

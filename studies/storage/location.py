@@ -3,43 +3,61 @@
 import os
 import re
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
-
-from sqlalchemy import URL, make_url
-from sqlalchemy.exc import ArgumentError
 
 from objectives.errors import FewestError
 
 Place = str | os.PathLike[str] | None
 
 _SCHEME = re.compile(r"\w[\w+]+:/")  # Two letters or more, since C:/ starts a path.
-_OPTION_PASSWORD = re.compile(r"\b(?:ssl)?password=[^&]*&?", re.IGNORECASE)
-# Up to the last @, since people leave @ and / unescaped in passwords.
-_USER_PASSWORD = re.compile(r"(\w:/+[^:/]*):(.*)@", re.DOTALL)
+_HOST = r"(?:\[[^]]*\]|[^:/?@,\[]*)(?::[0-9]*)?"
+# As libpq reads it, except that people may leave @ and / unescaped in a password.
+_URL = re.compile(
+    r"(?P<scheme>.*?\w://)(?:(?P<user>[^:/?]*?)(?::(?P<password>.*?))?@)??"
+    rf"(?P<server>{_HOST}(?:,{_HOST})*(?:/[^?@]*)?(?:\?\w+=.*)?)",
+    re.DOTALL,
+)
+_POSTGRESQL = re.compile(r"postgres(ql)?(\+\w+)?://")
+_SECRET_OPTION = re.compile(r"\b(?:(?:ssl)?password|oauth_\w+_secret|scram_\w+_key)=[^&]*&?", re.I)
+_MISTYPED_PASSWORD = re.compile(r"(\w:/+[^:/]*):.*@", re.DOTALL)
 
 
 def without_password(text: str) -> str:
     """A URL, or a command-line argument that holds one, fit to show and to store."""
-    text, options = _OPTION_PASSWORD.subn("", text)
-    return _USER_PASSWORD.sub(r"\1@", text.rstrip("?&") if options else text)
+    text, options = _SECRET_OPTION.subn("", text)
+    text = text.rstrip("?&") if options else text
+    if not (url := _URL.fullmatch(text)):
+        return _MISTYPED_PASSWORD.sub(r"\1@", text)
+    return text if url["password"] is None else f"{url['scheme']}{url['user']}@{url['server']}"
 
 
 def default_place() -> str:
     return os.environ.get("FEWEST_DB") or "fewest.db"
 
 
-def locate(place: Place) -> tuple[Path | URL, str]:
+def locate(place: Place) -> tuple[Path | str, str]:
     """A SQLite file's path or a PostgreSQL URL, and the name to show for it."""
     text = os.fspath(place or default_place()).removeprefix("sqlite:///")
     shown = without_password(text)
     if shown == text and not _SCHEME.match(text):
         return Path(text).expanduser().absolute(), shown
-    address, *options = re.split(r"(?=\?\w+=)", text, maxsplit=1)
-    secret = _USER_PASSWORD.search(address)
-    try:
-        url = make_url(without_password(address) + "".join(options))
-    except (ArgumentError, ValueError):
-        url = None
-    if url is None or url.get_backend_name() not in ("postgresql", "postgres"):
+    if not (_POSTGRESQL.match(text) and _URL.fullmatch(text)):
         raise FewestError(f"{shown} is neither a file's path nor a postgresql://USER@HOST/NAME URL")
-    return url.set("postgresql+psycopg", password=unquote(secret[2]) if secret else None), shown
+    return text, shown
+
+
+def connection_options(address: str) -> dict[str, Any]:
+    """The libpq keywords of a URL from `locate`."""
+    try:
+        from psycopg import ProgrammingError, conninfo
+    except ImportError:
+        raise FewestError("PostgreSQL needs a driver: install the `postgres` extra") from None
+    url = _URL.fullmatch(address)
+    assert url
+    try:
+        options = conninfo.conninfo_to_dict("postgresql://" + url["server"].replace("@", "%40"))
+    except ProgrammingError:  # Its message may quote a secret.
+        shown = without_password(address)
+        raise FewestError(f"{shown} has an option or an escape that libpq does not know") from None
+    return {key: unquote(url[key]) for key in ("user", "password") if url[key]} | options

@@ -1,93 +1,164 @@
-"""Optuna's own storage, run inside our transactions.
+"""Optuna's own tables, read and written inside our transactions.
 
-Optuna's tables and ours then change together or not at all, under one write lock. That rules out
-its races on SQLite and lets its calls ride out a restart. Only this file and
-`optuna_study` touch its internals.
+Its tables and ours then change together or not at all, under one write lock, which rules out its
+races on SQLite. Only this file and `optuna_study` touch its internals.
 """
 
-from collections import defaultdict
-from collections.abc import Container
+import json
+from collections.abc import Collection
+from datetime import UTC, datetime
 from functools import lru_cache
-from pathlib import Path
-from types import SimpleNamespace
-from typing import Any, cast
+from typing import Any
 
 import optuna
-from optuna.storages import RDBStorage
 from optuna.storages._rdb import models
 from optuna.trial import FrozenTrial, TrialState
-from sqlalchemy import Connection, MetaData, select
-from sqlalchemy.orm import scoped_session, sessionmaker
+from sqlalchemy import Column, Connection, MetaData, Row, String, Table, bindparam, func, select
 
 from studies.storage.schema import FORMAT, formats, metadata
 
 OPTUNA_TABLES: MetaData = models.BaseModel.metadata
-_FIELDS = ("trial_id", "number", "state", "datetime_start", "datetime_complete")
-_PARTS = ("params", "values", "intermediate_values", "user_attributes", "system_attributes")
-_distribution = lru_cache(1024)(optuna.distributions.json_to_distribution)
+_REVISION = "v3.2.0.a"  # Of its schema. Asking Alembic would slow the start of each new study.
 _STATES = {"passed": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "failed": TrialState.FAIL}
+_BATCH = 2_000  # Both databases limit the values in one statement.
 
+_tables = OPTUNA_TABLES.tables
+_studies, _trials, _values = _tables["studies"], _tables["trials"], _tables["trial_values"]
+_params, _reports = _tables["trial_params"], _tables["trial_intermediate_values"]
+_user, _system = _tables["trial_user_attributes"], _tables["trial_system_attributes"]
+_Value, _Report = models.TrialValueModel, models.TrialIntermediateValueModel
+_decoded = lru_cache(1024)(optuna.distributions.json_to_distribution)
+_encoded = lru_cache(1024)(optuna.distributions.distribution_to_json)
 
-class Joined(RDBStorage):
-    """Optuna's storage on a transaction that is already open."""
-
-    def __init__(self, connection: Connection) -> None:
-        self.engine = connection.engine
-        sessions = sessionmaker(connection, join_transaction_mode="rollback_only")
-        self.scoped_session = scoped_session(sessions)
-
-    def check_trial_is_updatable(self, trial_id: int, trial_state: TrialState) -> None:
-        """Always: a worker taken for dead may wake, and a later audit may overturn a pass."""
-
-    def _get_trials(
-        self,
-        study_id: int,
-        states: Container[TrialState] | None,
-        included_trial_ids: set[int],
-        trial_id_greater_than: int,
-    ) -> list[FrozenTrial]:
-        """The same trials as Optuna's gives, several times sooner, from rows and not objects."""
-        session, model = self.scoped_session(), models.TrialModel
-        is_new = model.trial_id.in_(included_trial_ids) | (model.trial_id > trial_id_greater_than)
-        chosen = (model.study_id == study_id) & is_new
-        parts: defaultdict[tuple[int, str], list[Any]] = defaultdict(list)
-        for name in _PARTS:
-            table = getattr(model, name).property.target
-            query = table.select().where(table.c.trial_id.in_(select(model.trial_id).where(chosen)))
-            for row in session.connection().execute(query.order_by(*table.primary_key)):
-                parts[row.trial_id, name].append(row)
-        found = []
-        for trial in session.scalars(select(model).where(chosen).order_by(model.trial_id)):
-            fields = {name: getattr(trial, name) for name in _FIELDS}
-            fields |= {name: parts[trial.trial_id, name] for name in _PARTS} | {"params": []}
-            frozen = self._build_frozen_trial_from_trial_model(cast(Any, SimpleNamespace(**fields)))
-            for _, _, name, value, encoded in parts[trial.trial_id, "params"]:
-                frozen.distributions[name] = distribution = _distribution(encoded)
-                frozen.params[name] = distribution.to_external_repr(value)
-            found.append(frozen)
-        return [trial for trial in found if states is None or trial.state in states]
-
-    def add_trial(self, study_name: str) -> tuple[int, int]:
-        """A new trial's id and number. `create_new_trial` would retry in a broken transaction."""
-        study_id, session = self.get_study_id_from_name(study_name), self.scoped_session()
-        trial = self._get_prepared_new_trial(study_id, None, session)
-        session.flush()
-        return trial.trial_id, trial.number
-
-    def conclude(self, trial_id: int, state: str, value: float | None) -> None:
-        values = OPTUNA_TABLES.tables["trial_values"]
-        self.scoped_session().execute(values.delete().filter_by(trial_id=trial_id))
-        self.set_trial_state_values(trial_id, _STATES[state], None if value is None else [value])
+# Built once, which takes longer than running them.
+_SELECT = {
+    table: table.select()
+    .where(table.c.trial_id.in_(bindparam("ids", expanding=True)))
+    .order_by(*table.primary_key)
+    for table in (_trials, _values, _params, _reports, _user, _system)
+}
+_DELETE = {table: table.delete().filter_by(trial_id=bindparam("id")) for table in _SELECT}
+_STUDY_ID = select(_studies.c.study_id).filter_by(study_name=bindparam("name"))
+_COUNT = select(func.count()).where(_trials.c.study_id == bindparam("study"))
+_CONCLUDE = _trials.update().filter_by(trial_id=bindparam("id"))
 
 
 def create_tables(connection: Connection) -> None:
-    from alembic.migration import MigrationContext
-    from alembic.script import ScriptDirectory
-
-    metadata.create_all(connection)
-    connection.execute(formats.insert().values(version=FORMAT))
-    OPTUNA_TABLES.create_all(connection)
+    revision = Table(
+        "alembic_version", MetaData(), Column("version_num", String(32), primary_key=True)
+    )
+    for tables in (metadata, OPTUNA_TABLES, revision.metadata):
+        tables.create_all(connection, checkfirst=False)
     version = {"schema_version": models.SCHEMA_VERSION, "library_version": optuna.__version__}
-    connection.execute(OPTUNA_TABLES.tables["version_info"].insert().values(version))
-    migrations = ScriptDirectory(Path(models.__file__).with_name("alembic"))
-    MigrationContext.configure(connection).stamp(migrations, "head")
+    connection.execute(formats.insert(), {"version": FORMAT})
+    connection.execute(_tables["version_info"].insert(), version)
+    connection.execute(revision.insert(), {"version_num": _REVISION})
+
+
+def study_names(connection: Connection) -> list[str]:
+    return list(connection.scalars(select(_studies.c.study_name)))
+
+
+def add_study(connection: Connection, name: str) -> None:
+    study_id = _insert(connection, _studies, study_name=name)
+    minimise = optuna.study.StudyDirection.MINIMIZE
+    _insert(
+        connection, _tables["study_directions"], study_id=study_id, direction=minimise, objective=0
+    )
+
+
+def add_trial(connection: Connection, study_name: str) -> tuple[int, int]:
+    """A new trial's id and number."""
+    study_id = connection.execute(_STUDY_ID, {"name": study_name}).scalar_one()
+    number = connection.execute(_COUNT, {"study": study_id}).scalar_one()
+    started = {"state": TrialState.RUNNING, "datetime_start": _utc_now()}
+    return _insert(connection, _trials, study_id=study_id, number=number, **started), number
+
+
+def conclude(connection: Connection, trial_id: int, state: str, value: float | None) -> None:
+    """It may have ended before: a worker taken for dead may wake, and an audit overturn a pass."""
+    ended = {"id": trial_id, "state": _STATES[state], "datetime_complete": _utc_now()}
+    if connection.execute(_CONCLUDE, ended).rowcount:  # Another program may have deleted it.
+        values = [] if value is None else [(0, *_Value.value_to_stored_repr(value))]
+        _replace(connection, _values, trial_id, values)
+
+
+def store_trial(connection: Connection, trial: FrozenTrial) -> None:
+    """Store all that a trial has suggested, reported and noted."""
+    params = [
+        (name, distribution.to_internal_repr(trial.params[name]), _encoded(distribution))
+        for name, distribution in trial.distributions.items()
+    ]
+    reports = [
+        (step, *_Report.intermediate_value_to_stored_repr(value))
+        for step, value in trial.intermediate_values.items()
+    ]
+    user, system = (
+        [(key, json.dumps(value)) for key, value in attributes.items()]
+        for attributes in (trial.user_attrs, trial.system_attrs)
+    )
+    for table, rows in ((_params, params), (_reports, reports), (_user, user), (_system, system)):
+        if rows:
+            _replace(connection, table, trial._trial_id, rows)
+
+
+def load_trials(connection: Connection, ids: Collection[int]) -> list[FrozenTrial]:
+    """The same trials as Optuna's own storage gives, many times sooner."""
+    ordered = sorted(ids)
+    batches = [{"ids": ordered[i : i + _BATCH]} for i in range(0, len(ordered), _BATCH)]
+
+    def rows(table: Table) -> list[Row[*tuple[Any, ...]]]:
+        return [row for batch in batches for row in connection.execute(_SELECT[table], batch)]
+
+    found = {row.trial_id: _bare_trial(row) for row in rows(_trials)}
+    for _, trial_id, _, value, kind in rows(_values):
+        found[trial_id].values = [_Value.stored_repr_to_value(value, kind)]
+    for _, trial_id, name, value, encoded in rows(_params):
+        found[trial_id].distributions[name] = distribution = _decoded(encoded)
+        found[trial_id].params[name] = distribution.to_external_repr(value)
+    for _, trial_id, step, value, kind in rows(_reports):
+        reported = _Report.stored_repr_to_intermediate_value(value, kind)
+        found[trial_id].intermediate_values[step] = reported
+    for table, attributes in ((_user, "user_attrs"), (_system, "system_attrs")):
+        for _, trial_id, key, text in rows(table):
+            getattr(found[trial_id], attributes)[key] = json.loads(text)
+    return list(found.values())
+
+
+def _bare_trial(row: Row[*tuple[Any, ...]]) -> FrozenTrial:
+    start, end = (
+        time and time.replace(tzinfo=UTC).astimezone().replace(tzinfo=None)
+        for time in (row.datetime_start, row.datetime_complete)
+    )
+    return FrozenTrial(
+        number=row.number,
+        state=row.state,
+        value=None,
+        datetime_start=start,
+        datetime_complete=end,
+        params={},
+        distributions={},
+        user_attrs={},
+        system_attrs={},
+        intermediate_values={},
+        trial_id=row.trial_id,
+    )
+
+
+def _insert(connection: Connection, table: Table, **row: Any) -> int:
+    key = connection.execute(table.insert(), row).inserted_primary_key
+    assert key
+    return int(key[0])
+
+
+def _replace(connection: Connection, table: Table, trial_id: int, rows: list[Any]) -> None:
+    """Set a trial's rows. Each has the columns that follow the table's own key and the trial's."""
+    connection.execute(_DELETE[table], {"id": trial_id})
+    if rows:
+        names = table.c.keys()[1:]
+        new = [dict(zip(names, (trial_id, *row), strict=True)) for row in rows]
+        connection.execute(table.insert(), new)
+
+
+def _utc_now() -> datetime:
+    return datetime.now(UTC).replace(tzinfo=None)

@@ -1,15 +1,15 @@
 """How a trial ends: by its worker, by being reclaimed, or revised after an audit."""
 
+import math
 import socket
 from collections.abc import Collection
 from typing import Any
 
-import psutil
 from sqlalchemy import Connection, Row, func, select
 
 from search.objective import penalised
-from studies.storage.activity import SILENT_AFTER_S
 from studies.storage.database import now
+from studies.storage.marks import SILENT_AFTER_S, is_running
 from studies.storage.ranking import closest_first, cost_of
 from studies.storage.schema import networks, trials, workers
 from studies.storage.study import Study
@@ -32,14 +32,14 @@ def update_trial(
     first_pass = select(func.min(networks.c.found_after_s)).filter_by(**own, passed=True)
     state = state or trial.state
     if state != "running":
-        from studies.storage.optuna_tables import Joined
+        from studies.storage.optuna_tables import conclude
 
         value = penalised(best.cost, best.errors) if best and best.passed else None
         if value is not None:
             state = "passed"
         elif state == "passed":
             state, values["reason"] = "pruned", _why_not_passed(connection, own)
-        Joined(connection).conclude(trial.optuna_id, state, value)
+        conclude(connection, trial.optuna_id, state, value)
     values |= {"network_id": best and best.id, "first_pass_after_s": first_pass.scalar_subquery()}
     connection.execute(trials.update().filter_by(**key).values(state=state, **values))
     return state
@@ -81,11 +81,7 @@ def _is_dead(worker: Row[Any], time: float) -> bool:
     """A mistake costs nothing: a worker that proves alive takes its trial back."""
     if time - worker.heartbeat_at > SILENT_AFTER_S:
         return True
-    try:
-        here = worker.host == socket.gethostname()
-        return bool(here and psutil.Process(worker.pid).status() == psutil.STATUS_ZOMBIE)
-    except psutil.Error as error:
-        return isinstance(error, psutil.NoSuchProcess)
+    return worker.host == socket.gethostname() and not is_running(worker.pid, math.inf)
 
 
 def _why_not_passed(connection: Connection, own: dict[str, int]) -> str:

@@ -17,7 +17,7 @@ STATES = ("running", "passed", "pruned", "failed")
 
 
 class Entry(NamedTuple):
-    """A trial with one of its networks. A trial that has judged none has None for its figures."""
+    """A trial with one of its networks. With none, it has only the shape of its start."""
 
     rank: int | None  # None unless it passes.
     trial: int
@@ -66,8 +66,8 @@ class Filter:
             (self.trial, columns.trial.__eq__),
             (self.depth, columns.depth.__eq__),
             (self.activation, lambda name: columns.activations.contains(name, autoescape=True)),
-            (self.min_neurons, columns.hidden_neurons.__ge__),
-            (self.max_neurons, columns.hidden_neurons.__le__),
+            (self.min_neurons, columns.neurons.__ge__),
+            (self.max_neurons, columns.neurons.__le__),
         ]
         chosen = [test(value) for value, test in tests if value is not None]
         return chosen if self.everything or self.state else [*chosen, columns.passed]
@@ -206,8 +206,18 @@ def _ranked(connection: Connection, study: Study, numbered: bool = True) -> Sele
     order = (leads.desc(), *closest_first(study), trials.c.number)
     rank = func.row_number().over(order_by=order) if numbered else literal(None)
     columns = _columns(study) | {"rank": rank, "leader": leads}
-    query = select(*(columns[name].label(name) for name in (*Entry._fields, "depth")))
+    shape = {  # A trial with no network goes by its start.
+        name: func.coalesce(columns[name], columns[f"start_{name}"])
+        for name in ("hidden_neurons", "depth", "layers", "activations")
+    }
+    columns |= {"neurons": shape.pop("hidden_neurons")} | shape
+    query = select(*(columns[name].label(name) for name in (*Entry._fields, "depth", "neurons")))
     return query.outerjoin_from(trials, networks, shown).where(trials.c.study_id == study.id)
+
+
+def parts(joined: str | None) -> list[str]:
+    """Stored widths or activations, as a list."""
+    return joined.split("-") if joined else []
 
 
 def _entry(row: Row[Any]) -> Entry:
@@ -217,6 +227,6 @@ def _entry(row: Row[Any]) -> Entry:
         passed=bool(stored.passed),
         shortcut=bool(stored.shortcut),
         diverged=bool(stored.diverged),
-        layers=[int(width) for width in row.layers.split("-")] if row.layers else [],
-        activations=row.activations.split("-") if row.activations else [],
+        layers=list(map(int, parts(row.layers))),
+        activations=parts(row.activations),
     )

@@ -93,6 +93,10 @@ trials = _table(
     total_s=Double,
     storage_s=Double,
     audit_s=Double,
+    start_hidden_neurons=Integer,
+    start_depth=Integer,
+    start_layers=Text,
+    start_activations=Text,
 )
 
 # Bulky values have tables of their own, so that ranking scans narrow rows.
@@ -138,5 +142,10 @@ references = _table("references", 2, data=Text, name=Text, result=JSON)
 
 # The format that added each column. Rows from before it hold NULL there.
 ADDED = dict.fromkeys(
-    (traces.c.folds, *networks.c["shortcut", "weights", "inputs", "trained_rows", "recalls"]), 2
+    (
+        traces.c.folds,
+        *trials.c["start_hidden_neurons", "start_depth", "start_layers", "start_activations"],
+        *networks.c["shortcut", "weights", "inputs", "trained_rows", "recalls"],
+    ),
+    2,
 )

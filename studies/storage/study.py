@@ -9,6 +9,7 @@ from objectives.errors import FewestError
 from objectives.scorecard import Result, Scorecard
 from objectives.spec import Spec, Track
 from studies.storage.database import Database
+from studies.storage.errors import NoStudy
 from studies.storage.location import Place
 from studies.storage.schema import challenges, formats, studies
 
@@ -85,7 +86,7 @@ def choose_study(database: Database, name: str | None = None) -> Study:
         if name in (None, study.name):
             return study
     if not found:
-        raise FewestError(f"{database.name} holds no study yet; `fewest search` starts one")
+        raise NoStudy(f"{database.name} holds no study yet; `fewest search` starts one")
     names = ", ".join(repr(study.name) for study in found)
     raise FewestError(f"{database.name} has no study named {name!r}; it has {names}")
 

@@ -7,7 +7,7 @@ import socket
 import threading
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass, field
 from typing import Any, TypeVar
 
@@ -16,8 +16,9 @@ from sqlalchemy import Connection, func, select
 from objectives.costs import sizes
 from search.events import Candidate, FoldScores
 from search.method.progress import Progress
+from search.method.recipe import Recipe
 from studies.storage.database import now
-from studies.storage.optuna_tables import Joined
+from studies.storage.optuna_tables import add_trial
 from studies.storage.outcomes import retire, update_trial
 from studies.storage.runs import Run
 from studies.storage.schema import networks, studies, traces, trials, weights, workers
@@ -41,6 +42,7 @@ class TrialLog:
     optuna_id: int
     seed: int
     params: dict[str, Any] = field(default_factory=dict)
+    start: Recipe | None = None
     folds: list[FoldScores] = field(default_factory=list)
     steps: int = 0  # Networks saved.
     epochs: int = 0
@@ -104,7 +106,7 @@ class TrialWriter:
                 return TrialLog(*claimed)
             if not self._may_start(connection):
                 return None
-            optuna_id, number = Joined(connection).add_trial(self.study.name)
+            optuna_id, number = add_trial(connection, self.study.name)
             log = TrialLog(number, optuna_id, derive_seed(self.run.seed, number, "trial"))
             key = {"study_id": self.study.id, "number": number}
             row = key | self._progress(log) | {"optuna_id": optuna_id, "seed": log.seed}
@@ -175,6 +177,9 @@ class TrialWriter:
         if log := self.log:
             key = {"study_id": self.study.id, "number": log.number}
             running = self._progress(log) | {"state": "running", "reason": None}
+            if log.start:
+                shape = _shape(log.start.layers, log.start.activations)
+                running |= {f"start_{name}": value for name, value in shape.items()}
             connection.execute(trials.update().filter_by(**key), running)
             trace = {"params": log.params, "curve": log.curve, "folds": [*map(astuple, log.folds)]}
             connection.execute(traces.update().filter_by(**key), trace)
@@ -189,6 +194,15 @@ class TrialWriter:
         }
 
 
+def _shape(layers: Sequence[int], activations: Sequence[str]) -> dict[str, Any]:
+    return {
+        "hidden_neurons": sum(layers),
+        "depth": len(layers),
+        "layers": "-".join(map(str, layers)),
+        "activations": "-".join(activations),
+    }
+
+
 def _scores(study: Study, candidate: Candidate) -> dict[str, Any]:
     network = candidate.network
     card = study.scorecard(candidate)
@@ -198,13 +212,11 @@ def _scores(study: Study, candidate: Candidate) -> dict[str, Any]:
         "confirmed": False,
         "diverged": diverged,
         **sizes(network, study.spec),
-        "shortcut": getattr(network, "shortcut", None) is not None,
+        "shortcut": network.shortcut is not None,
         "trained_rows": candidate.trained_rows,
         "recalls": candidate.recalls,
         "total_neurons": network.total_neurons,
-        "depth": len(network.layers),
-        "layers": "-".join(map(str, network.layers)),
-        "activations": "-".join(network.activations),
+        **_shape(network.layers, network.activations),
         "parameters": network.parameters,
         "epochs": int(candidate.epochs),
         "errors": card.ranking_errors,

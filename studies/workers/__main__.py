@@ -1,8 +1,8 @@
 """A worker process.
 
-Its job arrives on standard input, which keeps passwords off the command line. A further line
-tells it to finish, and the end of the input, however the launcher goes, tells it to abort.
-It reports in lines of JSON on standard output.
+Its orders arrive on standard input, which keeps passwords off the command line: a job, then perhaps
+"finish" or "abort", and later perhaps another job. It exits at the end of the input, however the
+launcher goes. It reports in lines of JSON on standard output.
 """
 
 import gc
@@ -12,8 +12,8 @@ import pkgutil
 import queue
 import signal
 import sys
-import time
 from contextlib import suppress
+from dataclasses import dataclass, field
 from threading import Event, Thread, Timer
 from typing import TYPE_CHECKING, Any
 
@@ -21,17 +21,28 @@ from objectives.errors import FewestError
 
 if TYPE_CHECKING:
     from studies.storage.writer import TrialWriter
+    from studies.workers.worker import TrialFunction
 
 HEARTBEAT_S = 3
 PATIENCE_S = 600  # How long a database may be out of reach.
+_IDLE_S = 600  # How long to wait for a further job.
 _GRACE_S = 2  # How long a trial may take to notice an abort.
+
+
+@dataclass
+class Job:
+    details: dict[str, Any]
+    finish: Event = field(default_factory=Event)
+    abort: Event = field(default_factory=Event)
+    over: Event = field(default_factory=Event)
+    writer: "TrialWriter | None" = None
 
 
 class WorkerProcess:
     def __init__(self) -> None:
-        self.finish, self.abort = Event(), Event()
-        self.writer: TrialWriter | None = None
-        self._jobs: queue.Queue[dict[str, Any]] = queue.Queue()
+        self._jobs: queue.Queue[Job] = queue.Queue()
+        self._job = Job({})  # The latest.
+        self._dismissed = Event()
         self._launcher = os.getppid()
         # The pipes are ours alone: whatever a library prints must not be taken for an event.
         self._orders, self._events = os.fdopen(os.dup(0), "rb"), os.dup(1)
@@ -42,72 +53,104 @@ class WorkerProcess:
         for name in ("SIGINT", "SIGHUP"):  # These reach the launcher too, which stops us.
             if hasattr(signal, name):
                 signal.signal(getattr(signal, name), signal.SIG_IGN)
-        signal.signal(signal.SIGTERM, lambda *_: self.abort.set())
+        signal.signal(signal.SIGTERM, lambda *_: self._dismissed.set())
         for task in (self._listen, self._watch):
             Thread(target=task, daemon=True).start()
         try:
-            over = self._work(trial_function)
+            self._serve(trial_function)
         except FewestError as error:
             self.tell("fatal", cause=str(error))
-            self._leave(str(error))
-        else:
-            self.tell("done" if over else "spent")
-            self._leave()
+            self._sign_off(self._job, str(error))
+        self._exit()
 
     def tell(self, event: str, **details: Any) -> None:
         with suppress(OSError):
             os.write(self._events, json.dumps({"event": event, **details}).encode() + b"\n")
 
-    def _work(self, trial_function: str) -> bool:
+    def _serve(self, trial_function: str) -> None:
         # The slow imports run while the launcher loads the data. They make no garbage to collect.
         gc.disable()
         run_trial = pkgutil.resolve_name(trial_function)
+        pkgutil.resolve_name("studies.workers.worker")
+        gc.freeze()
+        gc.enable()
+        job = self._jobs.get()
+        with suppress(queue.Empty):
+            while self._work(job, run_trial) and not self._dismissed.is_set():
+                os.chdir(os.sep)  # While it waits, it must hold nothing that may be deleted.
+                self.tell("done")
+                job = self._jobs.get(timeout=_IDLE_S)
+
+    def _work(self, job: Job, run_trial: "TrialFunction") -> bool:
+        """Return whether the job is done, as against needing a fresh worker."""
         from studies.storage import Database, choose_study
         from studies.storage.runs import Run
         from studies.storage.writer import TrialWriter
         from studies.workers.worker import Worker
 
-        gc.freeze()
-        gc.enable()
-        job = self._jobs.get()
-        study = choose_study(Database(job["db"], write=True, patience=PATIENCE_S), job["study"])
-        self.writer = writer = TrialWriter(study, Run(**job["run"]), job["worker_id"])
+        details = job.details
+        self.tell("doing", text="reading the study")
+        for name, value in details["environment"].items():
+            os.environ.pop(name, None) if value is None else os.environ.update({name: value})
+        with suppress(OSError):
+            os.chdir(details["folder"])
+        database = Database(details["db"], write=True, patience=PATIENCE_S)
+        study = choose_study(database, details["study"])
+        job.writer = writer = TrialWriter(study, Run(**details["run"]), details["worker_id"])
         writer.beat()
-        Thread(target=self._beat, args=[writer], daemon=True).start()
-        return Worker(
-            writer, run_trial, finish=self.finish, abort=self.abort, tell=self.tell, **job["goals"]
-        ).work()
+        heart = Thread(target=self._beat, args=[writer, job.over], daemon=True)
+        heart.start()
+        orders = {"finish": job.finish, "abort": job.abort}
+        done = Worker(writer, run_trial, tell=self.tell, **orders, **details["goals"]).work()
+        job.over.set()
+        heart.join()
+        self._sign_off(job)
+        return done
 
     def _listen(self) -> None:
-        for number, line in enumerate(self._orders):
-            if number:
-                self.finish.set()
-            else:
-                self._jobs.put(json.loads(line))
-        self.abort.set()
+        for order in map(json.loads, self._orders):
+            if isinstance(order, dict):
+                self._job = Job(order)
+                self._jobs.put(self._job)
+                continue
+            if order == "abort":
+                self._job.abort.set()
+            self._job.finish.set()
+        self._dismissed.set()
 
-    def _beat(self, writer: "TrialWriter") -> None:
-        while not self.abort.wait(HEARTBEAT_S):
+    def _beat(self, writer: "TrialWriter", over: Event) -> None:
+        while not over.wait(HEARTBEAT_S):
             with suppress(FewestError):
                 writer.beat()
 
     def _watch(self) -> None:
-        """Leave on an abort, even while a compile or a lost database holds the main thread."""
-        self.abort.wait()
-        self.finish.set()
-        Timer(_GRACE_S + 1.5, os._exit, [0]).start()
-        time.sleep(_GRACE_S if self.writer else 0)
-        self.tell("spent")
-        self._leave()
+        """Leave when dismissed, even while a compile or a lost database holds the main thread."""
+        # A fork of the launcher may keep our input open after the launcher has gone.
+        while not self._dismissed.wait(1) and os.getppid() == self._launcher:
+            self.tell("alive")
+        self._dismissed.set()
+        job = self._job
+        job.abort.set()
+        job.finish.set()
+        Timer(_GRACE_S + 1.5, self._exit).start()
+        if not job.writer:
+            self._exit()
+        if not job.over.wait(_GRACE_S):
+            self._sign_off(job)
+            self._exit()
 
-    def _leave(self, fault: str | None = None) -> None:
-        if self.writer:
+    def _sign_off(self, job: Job, fault: str | None = None) -> None:
+        if writer := job.writer:
             from studies.storage.outcomes import STOPPED
 
             with suppress(FewestError):
-                self.writer.leave("failed" if fault else "pruned", fault or STOPPED)
-            if os.getppid() != self._launcher:  # Or else the launcher tidies the file.
-                self.writer.study.database.close()
+                writer.leave("failed" if fault else "pruned", fault or STOPPED)
+            database = writer.study.database
+            database.release() if os.getppid() == self._launcher else database.close()
+            job.writer = None
+
+    def _exit(self) -> None:
+        self.tell("spent")
         os._exit(0)  # Unloading TensorFlow would take another second.
 
 

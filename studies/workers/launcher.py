@@ -1,6 +1,7 @@
 """Running a search: start workers, keep them going, and stop them."""
 
 import queue
+import shlex
 import signal
 import threading
 import time
@@ -10,20 +11,22 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from typing import Any, Protocol
 
-import psutil
-
 from objectives.errors import FewestError
 from studies.storage import Study, ranking
-from studies.storage.database import Unavailable
+from studies.storage.backup import rescue
+from studies.storage.errors import Unavailable
 from studies.storage.outcomes import STOPPED, reclaim, retire
 from studies.storage.ranking import Entry
 from studies.storage.runs import start_run
+from studies.workers.capacity import WORKER_BYTES, free_memory, worker_count
 from studies.workers.process import Child, Events
 from studies.workers.request import Request
 
 _FAULTS_IN_A_ROW = 5
-_WORKER_BYTES = 1 << 30
+_TICK_S, _LOOK_S = 0.2, 1  # How often we show progress, and read the database with no new leader.
 _ABORT_S = 2.5
+_LATE_S = 5  # How long a worker may train on, or be silent, once the time is up.
+_FROZEN_S = 120  # How long it may be silent before that.
 
 
 @dataclass
@@ -53,15 +56,23 @@ class Outcome:
 
 
 def run_search(
-    request: Request, command: str, display: Display, started: float | None = None
+    request: Request,
+    command: str,
+    display: Display,
+    started: float | None = None,
+    *,
+    keep_workers: bool = False,
 ) -> Outcome:
-    """Search until a goal is met or a signal comes. The time runs from monotonic `started`."""
-    return Launcher(request, display, started or time.monotonic()).run(command)
+    """Search until a goal is met or a signal comes. The time runs from monotonic `started`.
+
+    With `keep_workers`, they then wait for this process's next search, of any study or database.
+    """
+    return Launcher(request, display, started or time.monotonic(), keep_workers).run(command)
 
 
 class Launcher:
-    def __init__(self, request: Request, display: Display, started: float) -> None:
-        self.request, self.display, self.started = request, display, started
+    def __init__(self, request: Request, display: Display, started: float, keep: bool) -> None:
+        self.request, self.display, self.started, self.keep = request, display, started, keep
         self.events: Events = queue.Queue()
         self.children: list[Child] = []
         self.unretired: dict[str, tuple[str, str]] = {}  # Each exited worker's state and reason.
@@ -74,11 +85,9 @@ class Launcher:
 
     def run(self, command: str) -> Outcome:
         request = self.request
-        self.size = min(request.workers or _default_workers(), request.trials or 2**31)
         with ExitStack() as stack:
             stack.callback(self._stop_children, 0)
-            self.children = [Child(self.events) for _ in range(self.size)]
-            self.study = study = request.open(self.display.say)
+            self.study = study = self._hire_and_open()
             signals = stack.enter_context(ExitStack())  # Entered later, left after winding up.
             stack.callback(self._wind_up)
             self.view = View(study, seconds=request.seconds)
@@ -108,48 +117,61 @@ class Launcher:
             raise FewestError(f"every trial failed: {self.last_fault}")
         return Outcome(study.name, self.signal)
 
+    def _hire_and_open(self) -> Study:
+        """Workers start before the rows are read. Those for which the rows leave no room end."""
+        request, memory = self.request, free_memory() + Child.kept() * WORKER_BYTES
+        wanted = min(request.workers or worker_count(None, memory), request.trials or 2**31)
+        self.children = [Child.hire(self.events) for _ in range(wanted)]
+        study = request.open(self.display.say)
+        self.size = min(wanted, request.workers or worker_count(study.spec, memory))
+        while len(self.children) > self.size:
+            self.children.pop().end_within(0)
+        return study
+
     def _supervise(self) -> None:
-        view, looked = self.view, time.monotonic()
-        while self.children and not self.signal:
-            news = False
-            for child, event in self._drain():
-                news |= self._handle(child, event)
-            if news or time.monotonic() - looked > 2:
+        view, file = self.view, self.study.database.file
+        looked = ticked = time.monotonic()
+        while self.children and not self.signal and not (file and file.is_gone):
+            news = [self._handle(child, event) for child, event in self._hear()]
+            now = time.monotonic()
+            if any(news) or now - looked > _LOOK_S or not self.children:
                 self._look()
-                looked = time.monotonic()
-            view.elapsed = time.monotonic() - self.started
+                looked = now
+            view.elapsed = now - self.started
             if self._goal_met():
                 return
             if view.elapsed >= view.seconds and not view.finishing:
                 view.finishing = True
                 for child in self.children:
                     child.send("finish")
+            self._end_the_stuck(min(now - ticked, 2))  # For any longer, we were asleep ourselves.
+            ticked = now
             view.workers = [child.doing for child in self.children]
             self.display.show(view)
 
-    def _drain(self) -> Iterator[tuple[Child, dict[str, Any]]]:
-        time.sleep(0.1)
-        for _ in range(self.events.qsize()):
-            if not self.signal:
-                yield self.events.get()
+    def _hear(self) -> Iterator[tuple[Child, dict[str, Any]]]:
+        """The events of one tick."""
+        until = time.monotonic() + _TICK_S
+        with suppress(queue.Empty):
+            while self.children and not self.signal and (left := until - time.monotonic()) > 0:
+                child, event = self.events.get(timeout=left)
+                if child in self.children:
+                    yield child, event
 
     def _handle(self, child: Child, event: dict[str, Any]) -> bool:
-        """Return whether the database may have changed."""
+        """Return whether there may be a new leader."""
         match event["event"]:
-            case "doing":
-                child.doing = event["text"]
-                return False
             case "saved":
                 self.crashes = 0
             case "ended":
                 self._count(event)
-            case "done" | "spent":
-                child.farewell = event["event"]
             case "fatal":
                 raise FewestError(event["cause"])
+            case "done":
+                self._let_go(child, _ABORT_S)
             case "exited":
                 self._replace(child)
-        return True
+        return bool(event["event"] == "judged")
 
     def _count(self, event: dict[str, Any]) -> None:
         self.view.ended[event["state"]] += 1
@@ -162,28 +184,39 @@ class Launcher:
         if self.faults >= _FAULTS_IN_A_ROW:
             raise FewestError(f"{self.faults} trials failed in a row: {event['reason']}")
 
+    def _end_the_stuck(self, seconds: float) -> None:
+        finishing = self.view.finishing
+        for child in self.children:
+            child.silent_s += seconds
+            child.late_s += seconds if finishing and not child.may_overrun else 0
+            if max(child.silent_s, child.late_s) > (_LATE_S if finishing else _FROZEN_S):
+                child.kill("its worker did not answer")
+
     def _replace(self, child: Child) -> None:
-        self.children.remove(child)
-        child.abort()
-        if child.farewell:
-            self.unretired[child.id] = ("pruned", STOPPED)
-        else:
+        view = self.view
+        self._let_go(child, 0)
+        if not child.resigned:
             cause = child.cause_of_death
-            self.unretired[child.id] = ("failed", cause)
-            self.crashes, self.last_fault = self.crashes + 1, cause
+            self.crashes += 1
+            if not (view.finishing and child.fault):
+                self.unretired[child.id], self.last_fault = ("failed", cause), cause
             if self.crashes >= _FAULTS_IN_A_ROW + self.size:  # One accident may kill them all.
                 raise FewestError(f"{self.crashes} attempts failed in a row: {cause}")
-            self.display.say(f"A trial was cut short: {cause}. Starting another worker.")
-        if child.farewell != "done":
-            self.children.append(Child(self.events))
+            self.display.say(f"A trial was cut short: {cause}.")
+        self._look()
+        if not view.finishing or self._audit_is_due():
+            self.children.append(Child.hire(self.events))
             self._brief(self.children[-1])
 
     def _brief(self, child: Child) -> None:
-        child.send(self.job | {"worker_id": child.id})
+        child.brief(self.job)
         if self.view.finishing:
             child.send("finish")
 
     def _look(self) -> None:
+        database = self.study.database
+        if database.file:
+            database.file.renew_mark()
         try:
             self.view.leader = ranking.leader(self.study)
             self.view.closest = ranking.closest(self.study)
@@ -200,25 +233,40 @@ class Launcher:
         goal, best = self.request.until_neurons, self.view.leader
         return goal is not None and best is not None and (best.hidden_neurons or 0) <= goal
 
+    def _audit_is_due(self) -> bool:
+        best, leader = self.view.closest, self.view.leader
+        leads = best and leader and best.network_id == leader.network_id
+        return bool(self.reachable and best and best.passed and not leads)
+
     def _retire(self) -> None:
         for worker_id, (state, reason) in list(self.unretired.items()):
             retire(self.study, worker_id, state, reason)
             del self.unretired[worker_id]
 
+    def _let_go(self, child: Child, seconds: float) -> None:
+        child.keep_if_free_within(seconds) if self.keep else child.end_within(seconds)
+        self.children.remove(child)
+        self.unretired[child.id] = ("pruned", STOPPED)
+
     def _stop_children(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
         for child in self.children:
-            child.abort()
+            child.send("abort") if self.keep else child.dismiss()
         while self.children:
-            child = self.children.pop()
-            child.end_within(deadline - time.monotonic())
-            self.unretired[child.id] = ("pruned", STOPPED)
+            self._let_go(self.children[-1], deadline - time.monotonic())
 
     def _wind_up(self) -> None:
         self._stop_children(_ABORT_S)
-        with self.study.database as database, suppress(FewestError):
-            database.lock_patience = 1 if self.signal else 30
-            self._retire()  # Failing this, the next search reclaims them.
+        with self.study.database as database:
+            database.lock_patience = 1 if self.signal or self.view.finishing else 30
+            with suppress(FewestError):
+                self._retire()  # Failing this, the next search reclaims them.
+            if database.file and database.file.is_gone:
+                kept = shlex.quote(str(rescue(database)))
+                raise FewestError(
+                    f"{database.name} was deleted or replaced during the search. All that it held "
+                    f"is saved: go on with --db {kept}"
+                )
 
     @contextmanager
     def _deferring_signals(self) -> Iterator[None]:
@@ -232,10 +280,3 @@ class Launcher:
                     old = signal.signal(number, lambda caught, _: setattr(self, "signal", caught))
                     stack.callback(signal.signal, number, old or signal.SIG_DFL)
             yield
-
-
-def _default_workers() -> int:
-    """One for each core that we may use, as far as memory allows."""
-    from joblib import cpu_count
-
-    return max(1, min(int(cpu_count()), int(psutil.virtual_memory().available) // _WORKER_BYTES))

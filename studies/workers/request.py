@@ -91,7 +91,7 @@ class Request:
         challenge = load_challenge(self.data) if self.data.given else None
         if challenge:
             self._check_track(challenge)
-        database = Database(self.db, create=True)
+        database = Database(self.db, create=True, search=True)
         try:
             return self._join(database, challenge, say)
         except BaseException:

@@ -13,6 +13,7 @@ from objectives.errors import FewestError
 from search.events import Candidate, FoldScores
 from search.events import Event as TrialEvent
 from search.method.progress import Progress
+from search.method.recipe import Recipe
 from search.problem import Problem
 from search.samplers import make_sampler
 from studies.results.leader import is_quick, score_as_leader
@@ -26,7 +27,9 @@ from studies.workers.inheritance import StoredNetworks, find_parent
 
 TrialFunction = Callable[[optuna.Trial, Problem, int], Iterator[TrialEvent]]
 # Each XLA compile leaks, so a worker makes way for a fresh one once it has grown by this much.
-_GROWTH, _WARM_UP_TRIALS = 1.08, 5
+_GROWTH, _WARM_UP_TRIALS = 1.5, 5
+_warm_up: list[int] = []  # This process's memory after each of its first trials.
+_TELL_S = 0.2  # The launcher shows progress no more often.
 
 
 @dataclass
@@ -55,15 +58,12 @@ class Worker:
     def work(self) -> bool:
         """Run trials. Return whether the run is over, as against needing a fresh worker."""
         self._confirm_leader()  # An interrupted search may have left one waiting.
-        memory: list[int] = []
         while not self.finish.is_set() and (log := self.writer.start_trial()):
             self._run(log)
-            memory.append(psutil.Process().memory_info().rss)
-            grown = memory[-1] > _GROWTH * max(memory[:_WARM_UP_TRIALS])
-            if grown and not self.finish.is_set() and self.writer.may_start():
+            if _has_grown() and not self.finish.is_set() and self.writer.may_start():
                 return False
         self._confirm_leader()
-        return not self.abort.is_set()
+        return True
 
     def _run(self, log: TrialLog) -> None:
         self.tell("doing", text=f"trial {log.number}: starting")
@@ -86,13 +86,17 @@ class Worker:
             run.sampler, derive_seed(run.seed, log.number, "sampler")
         )
         trial = begin_trial(self.optuna, log.optuna_id)
+        told = 0.0
         try:
             for event in self.run_trial(trial, self.problem, log.seed):
                 log.params = log.params or trial.params
                 if isinstance(event, Progress):
                     log.observe(event)
-                    doing = f"trial {log.number}: {shape(event.layers)}, epoch {event.epoch:,}"
-                    self.tell("doing", text=doing)
+                    if time.monotonic() - told > _TELL_S:
+                        told, at = time.monotonic(), f"{shape(event.layers)}, epoch {event.epoch:,}"
+                        self.tell("doing", text=f"trial {log.number}: {at}")
+                elif isinstance(event, Recipe):
+                    log.start = event
                 elif isinstance(event, FoldScores):
                     log.folds = [*log.folds, event]
                 else:
@@ -117,13 +121,23 @@ class Worker:
             entry = claim_contender(self.study, self.writer.worker_id, own, only)
             if entry is None:
                 return
-            self.tell("doing", text=f"trial {entry.trial}: auditing {shape(entry.layers)}")
+            self.tell(
+                "doing", text=f"trial {entry.trial}: auditing {shape(entry.layers)}", audit=True
+            )
             saved, started = load_network(self.study, entry), time.monotonic()
             scored = score_as_leader(
                 self.study, saved, lambda: self.problem.challenge, lambda: not self.abort.is_set()
             )
+            self.tell("doing", text=f"trial {entry.trial}: audited")
             if log:
                 log.audit_s += time.monotonic() - started
             if scored:
                 record(self.study, scored.entry, scored.deck_confusion)
                 self.tell("judged")
+
+
+def _has_grown() -> bool:
+    memory = int(psutil.Process().memory_info().rss)
+    if len(_warm_up) < _WARM_UP_TRIALS:
+        _warm_up.append(memory)
+    return memory > _GROWTH * max(_warm_up)

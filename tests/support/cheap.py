@@ -15,7 +15,7 @@ import optuna
 from objectives.challenge import Challenge, Rows
 from objectives.network import Network
 from objectives.rules import Rules
-from search.events import Candidate
+from search.events import Candidate, Event
 from search.method.progress import Progress
 from search.method.recipe import Recipe
 from search.problem import Problem
@@ -42,11 +42,13 @@ def network_for(challenge: Challenge, seed: int, width: int) -> Network:
     return Network(weights, tuple(np.zeros(shape[1], np.float32) for shape in shapes), ("relu",))
 
 
-def cheap_trial(trial: optuna.Trial, problem: Problem, seed: int) -> Iterator[Progress | Candidate]:
+def cheap_trial(trial: optuna.Trial, problem: Problem, seed: int) -> Iterator[Event]:
     start = trial.suggest_int("width", 10, 60)
     rate = trial.suggest_float("rate", 1e-3, 1e-1, log=True)
     for index in range(6):  # As many settings as a real trial has.
         trial.suggest_categorical(f"choice{index}", ["a", "b", "c"])
+    recipe = Recipe(seed, (start,), ("relu",), rate=rate)
+    yield recipe
     for step in range(SIZES):
         width, epoch = start - step, 10 * (step + 1)
         until = time.monotonic() + float(os.environ.get("CHEAP_SECONDS", 0))
@@ -57,7 +59,6 @@ def cheap_trial(trial: optuna.Trial, problem: Problem, seed: int) -> Iterator[Pr
         passed = step < SIZES - 1 and trial.number % 4 != 3
         errors = seed % 5 if passed else 50
         network = network_for(problem.challenge, seed, width)
-        recipe = Recipe(seed, (start,), ("relu",), rate=rate)
         yield Candidate(network, recipe, epoch, passed, 0, None, errors)
     if trial.number % 4 == 3:
         raise optuna.TrialPruned("never reached the floor")

@@ -20,7 +20,7 @@ from objectives.poker.dealing import deal
 from objectives.rules import Rules
 from search.events import Candidate
 from search.method.recipe import Recipe
-from studies.storage import Database, choose_study
+from studies.storage import Database, choose_study, open_study, ranking
 from studies.storage.runs import start_run
 from studies.storage.writer import TrialWriter
 from tests.support import searches
@@ -53,7 +53,7 @@ class Server:
     def stop(self):
         self.run("pg_ctl", "-m", "fast", "stop")
 
-    def new_database(self):
+    def new_database(self, options=""):
         import psycopg
 
         name = f"test_{uuid.uuid4().hex}"
@@ -61,7 +61,7 @@ class Server:
         with psycopg.connect(
             **address, user="fewest", password=self.password, autocommit=True
         ) as c:
-            c.execute(f"CREATE DATABASE {name}")
+            c.execute(f"CREATE DATABASE {name} {options}")
         return f"postgresql://fewest:{self.password}@127.0.0.1:{self.port}/{name}"
 
 
@@ -182,3 +182,18 @@ def launch():
             search.kill()
         search.stdout.close()
         search.wait()
+
+
+@pytest.fixture
+def busy(launch, eventually):
+    """A search whose worker has saved a network and is still training."""
+
+    def start(db, **environment):
+        searches.new_study(db)
+        options = ["--db", db, "--workers", 1, "--minutes", 60]
+        search = launch(*options, CHEAP_SECONDS="3600", **environment)
+        study = open_study(db)
+        eventually(lambda: ranking.leader(study))
+        return search, psutil.Process(search.pid).children()[0], study
+
+    return start

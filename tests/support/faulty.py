@@ -29,7 +29,7 @@ def stuck(trial, problem, seed):
 
 def leaking(trial, problem, seed):
     print("a library's noise")
-    hoard.append(b"x" * 20_000_000)
+    hoard.append(b"x" * 40_000_000)
     trial.set_user_attr("pid", os.getpid())
     yield from cheap_trial(trial, problem, seed)
 

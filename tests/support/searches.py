@@ -3,14 +3,17 @@
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import psutil
 from sqlalchemy import select
 
 from objectives.challenge import Challenge
 from search.problem import Problem
 from studies.storage import Database, Study, ranking
+from studies.storage.activity import activity
 from studies.storage.joining import join_study
 from studies.storage.optuna_study import optuna_study
 from studies.storage.schema import networks, trials, weights
@@ -47,6 +50,17 @@ def stored(study: Study) -> dict[tuple[int, int], tuple[Any, ...]]:
     query = query.join(weights, weights.c.network_id == networks.c.id).order_by(networks.c.id)
     rows = study.database.rows(query.where(networks.c.study_id == study.id))
     return {(trial, step): tuple(rest) for trial, step, *rest in rows}
+
+
+def gone(process: psutil.Process) -> bool:
+    with suppress(psutil.NoSuchProcess):
+        return bool(process.status() == psutil.STATUS_ZOMBIE)
+    return True
+
+
+def assert_sound(study: Study) -> None:
+    assert not any(faults(study).values()), faults(study)
+    assert activity(study)["workers"] == []
 
 
 def faults(study: Study) -> dict[str, int]:

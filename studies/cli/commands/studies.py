@@ -1,4 +1,4 @@
-"""`fewest studies` and `fewest backup`, which cover a whole database."""
+"""`fewest studies`, `backup` and `restore`, which cover a whole database."""
 
 from pathlib import Path
 from typing import Annotated
@@ -46,3 +46,21 @@ def backup(
     database = Database(db)
     back_up(database, file)
     say(f"Copied {database.name} to {file}")
+
+
+@app.command()
+def restore(
+    file: Annotated[Path, typer.Argument(help="A file from `fewest backup`.")],
+    db: options.Db = None,
+) -> None:
+    """Put a backup in the database's place, keeping the file that it replaces.
+
+    Example: fewest restore monday.db
+    """
+    from studies.storage import Database
+    from studies.storage.backup import restore
+
+    kept = restore(file, db)
+    say(f"Restored {Database(db).name} from {file}")
+    if kept:
+        say(f"What it replaced is kept as {kept}")

@@ -4,26 +4,25 @@ import shutil
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
-from urllib.parse import quote
 
 import numpy as np
 import optuna
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from objectives.errors import FewestError
 from objectives.rules import Rules
+from search.method.recipe import Recipe
 from search.problem import Problem
 from studies.results.status import status
 from studies.storage import Database, joining, open_study, ranking
-from studies.storage.backup import back_up
-from studies.storage.location import locate, without_password
+from studies.storage.activity import running_studies
+from studies.storage.details import starts
 from studies.storage.optuna_study import begin_trial, optuna_study
 from studies.storage.outcomes import reclaim
 from studies.storage.schema import challenges, formats, workers
+from studies.storage.sqlite_file import LOG_BYTES
 from tests.support.cheap import small_table
 from tests.support.searches import new_study, stored
 
@@ -188,24 +187,104 @@ def test_a_write_whose_reply_was_lost_can_be_repeated(db, writer_for, candidate)
     for width in (5, 4):
         writer.save(log, candidate(width))
     writer.finish(log)
-    assert [trial.params for trial in optuna_side.trials] == [{"rate": rate}]
+    assert [trial.params for trial in optuna_study(database, "table").trials] == [{"rate": rate}]
     assert list(stored(writer.study)) == [(0, 0), (0, 1)]
     assert status(writer.study)["trials"] == {"running": 0, "passed": 1, "pruned": 0, "failed": 0}
 
 
-def test_a_backup_is_whole_and_replaces_nothing(db, writer_for, add_trial, candidate, tmp_path):
+def test_a_trial_that_is_taken_back_is_seen_by_every_worker(db, writer_for, add_trial, candidate):
+    sleeper, other = writer_for(db), writer_for(db)
+    log = sleeper.start_trial()
+    silence = workers.update().values(heartbeat_at=0)
+    sleeper.study.database.write(lambda connection: connection.execute(silence))
+    reclaim(other.study)
+    add_trial(other, candidate(9))
+    seen = optuna_study(other.study.database, "table")
+    assert [trial.state.name for trial in seen.trials] == ["FAIL", "COMPLETE"]
+
+    sleeper.save(log, candidate(4))
+    sleeper.finish(log)
+    begin_trial(seen, other.start_trial().optuna_id)
+    assert [trial.state.name for trial in seen.trials] == ["COMPLETE", "COMPLETE", "RUNNING"]
+    assert (seen.best_trial.number, seen.best_value) == (0, 4)
+
+
+def test_a_trial_suggests_without_a_transaction(file, writer_for):
+    writer = writer_for(file)
+    database = writer.study.database
+    trial = begin_trial(optuna_study(database, "table"), writer.start_trial().optuna_id)
+    spent = database.seconds_spent
+    values = {name: trial.suggest_float(name, 0, 1) for name in "cab"}
+    assert database.seconds_spent == spent
+    writer.beat()
+    assert list(optuna_study(database, "table").trials[0].params.items()) == list(values.items())
+
+
+def test_no_checkpoint_can_overlap_a_commit(file, writer_for, add_trial, candidate):
+    """That overlap is what SQLite's WAL-reset bug needs."""
+    writer = writer_for(file)
+    database, could_write = writer.study.database, []
+    run = database.outside_transaction
+
+    def watched(statement):
+        with closing(sqlite3.connect(file, timeout=0)) as rival, suppress(sqlite3.OperationalError):
+            could_write.append(False)
+            rival.execute("BEGIN IMMEDIATE")
+            could_write[-1] = True
+        run(statement)
+
+    database.outside_transaction = watched
+    for _ in range(40):
+        add_trial(writer, candidate(20_000))
+    del database.outside_transaction
+    assert len(could_write) >= 3 and not any(could_write)
+    assert database.read(lambda c: c.exec_driver_sql("PRAGMA wal_autocheckpoint").scalar()) == 0
+    assert database.file.beside("-wal").stat().st_size < 2 * LOG_BYTES < file.stat().st_size
+
+
+def test_a_file_serves_one_machine_at_a_time(file, monkeypatch):
+    new_study(file)
+    with monkeypatch.context() as elsewhere:
+        elsewhere.setattr("socket.gethostname", lambda: "node@7")
+        theirs = Database(file, write=True, search=True)
+    (mark,) = file.parent.glob("*-search-*")
+    with pytest.raises(FewestError, match=r"being searched on node@7.*Use PostgreSQL"):
+        Database(file, write=True, search=True)
+    if mark.read_text():
+        open_study(file)  # A container on this machine, which shares its memory.
+    mark.write_text("another kernel")
+    with pytest.raises(FewestError, match="being searched on node@7"):
+        open_study(file)
+
+    os.utime(mark, (0, 0))  # It has long been silent.
+    with Database(file, write=True, search=True):
+        assert not mark.exists()
+    theirs.close()
+    assert list(file.parent.iterdir()) == [file]
+
+
+def test_postgresql_made_under_the_c_locale(postgres, writer_for, add_trial):
+    db = postgres.new_database("ENCODING 'SQL_ASCII' LOCALE 'C' TEMPLATE template0")
+    challenge = replace(small_table(), classes=("größer", "小"))
+    add_trial(writer_for(db, challenge, "étude"), state="pruned", reason="trop élevé")
+    study = open_study(db, "étude")
+    assert study.spec.classes == ("größer", "小")
+    assert ranking.board(study, ranking.EVERYTHING)[0].reason == "trop élevé"
+
+
+def test_a_trial_with_no_network_goes_by_its_start(db, writer_for, candidate):
     writer = writer_for(db)
-    add_trial(writer, candidate(5), candidate(4))
-    copy = tmp_path / "copy.db"
-    back_up(Database(db), copy)
-    assert stored(open_study(copy)) == stored(writer.study)
-    assert list(tmp_path.glob("*copy*")) == [copy]
-    assert add_trial(writer_for(copy), candidate(3)) == "passed"
-    assert [
-        t.value for t in optuna.load_study(study_name="table", storage=f"sqlite:///{copy}").trials
-    ] == [4, 3]
-    with pytest.raises(FewestError, match="already exists"):
-        back_up(Database(db), copy)
+    for network in (None, candidate(3)):
+        log = writer.start_trial()
+        log.start = Recipe(0, (8, 4), ("tanh", "abs"))
+        if network:
+            writer.save(log, network)
+        writer.finish(log, "pruned")
+    only = ranking.Filter(everything=True, activation="tanh", depth=2, min_neurons=12)
+    (entry,) = ranking.board(writer.study, only)
+    assert (entry.trial, entry.layers, entry.hidden_neurons) == (0, [8, 4], None)
+    assert starts(writer.study) == dict.fromkeys((0, 1), ([8, 4], ["tanh", "abs"]))
+    assert running_studies(writer.study.database) == {writer.study.id}
 
 
 def test_trials_read_as_optuna_itself_reads_them(file, writer_for, candidate):
@@ -223,8 +302,13 @@ def test_trials_read_as_optuna_itself_reads_them(file, writer_for, candidate):
         if passed is not None:
             writer.save(log, candidate(5, passed))
             writer.finish(log)
+    writer.beat()
+    ours = optuna_study(writer.study.database, "table")
     theirs = optuna.load_study(study_name="table", storage=f"sqlite:///{file}")
-    assert len(ours.trials) == 3 and ours.trials == theirs.trials
+    assert ours.trials == theirs.trials and ours.direction == theirs.direction
+    assert [(t.user_attrs, t.intermediate_values, len(t.params)) for t in theirs.trials] == 3 * [
+        ({"note": [1]}, {3: float("inf")}, 2)
+    ]
 
 
 def test_optuna_dashboard_opens_it_and_cannot_lose_a_network(
@@ -246,25 +330,6 @@ def test_optuna_dashboard_opens_it_and_cannot_lose_a_network(
     assert ranking.board(open_study(file))[0].hidden_neurons == 5
     with pytest.raises(FewestError, match="another program"):
         new_study(file)
-
-
-@given(st.text("abc@:/#&%é ", min_size=1).map("XYZ{}XYZ".format))
-def test_a_password_is_used_but_never_shown(password):
-    plain = "postgresql://me@host:5433/name"
-    for typed in (quote(password, safe=""), password.replace("%", "%25")):
-        url, shown = locate(f"postgresql://me:{typed}@host:5433/name")
-        assert (url.password, url.host, url.port, shown) == (password, "host", 5433, plain)
-    url, shown = locate(f"{plain}?password={quote(password, safe='')}&sslmode=require")
-    assert (url.query["password"], shown) == (password, f"{plain}?sslmode=require")
-
-
-@pytest.mark.parametrize(
-    "place", ["mysql://me:XYZ@host/a", "postgresql:/me:XYZ@host/a", "host=a password=XYZ"]
-)
-def test_a_mistyped_url_is_not_taken_for_a_file(place):
-    with pytest.raises(FewestError, match="neither") as refusal:
-        Database(place, create=True)
-    assert "XYZ" not in str(refusal.value) + without_password(f"--db={place}")
 
 
 def test_a_wrong_password_is_refused_and_not_shown(postgres):

@@ -5,7 +5,6 @@ import shutil
 import signal
 import subprocess
 import sys
-from contextlib import suppress
 
 import psutil
 import pytest
@@ -19,35 +18,9 @@ from studies.storage.details import load_trial, sampled_params
 from studies.storage.optuna_study import optuna_study
 from studies.workers.request import Request
 from tests.support.cheap import SIZES
-from tests.support.searches import faults, new_study, stored, write_table
+from tests.support.searches import assert_sound, gone, new_study, stored, write_table
 
 FAULTY = "tests.support.faulty"
-FOREVER = {"CHEAP_SECONDS": "3600"}  # Each trial saves one network, then trains on.
-
-
-def assert_sound(study):
-    assert not any(faults(study).values()), faults(study)
-    assert status(study)["workers"] == []
-
-
-def gone(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.status() == psutil.STATUS_ZOMBIE
-    return True
-
-
-@pytest.fixture
-def busy(launch, eventually):
-    """A search whose worker has saved a network and is still training."""
-
-    def start(db, **environment):
-        new_study(db)
-        search = launch("--db", db, "--workers", 1, "--minutes", 60, **FOREVER, **environment)
-        study = open_study(db)
-        eventually(lambda: ranking.leader(study))
-        return search, psutil.Process(search.pid).children()[0], study
-
-    return start
 
 
 def test_commands_started_at_once_share_a_new_study(db, launch, tmp_path):
@@ -96,6 +69,20 @@ def test_a_stuck_worker_cannot_hold_up_a_stop(file, busy):
     search.communicate(timeout=60)
     assert gone(worker)
     assert_sound(study)
+
+
+@pytest.mark.parametrize("pattern", ["fewest.db", "fewest.db*"])
+def test_a_deleted_database_stops_the_search_and_is_saved(file, busy, pattern):
+    search, worker, study = busy(file)
+    saved = stored(study)
+    for each in file.parent.glob(pattern):
+        each.unlink()
+    output = search.communicate(timeout=120)[0]
+    rescued = file.with_name("fewest-rescued.db")
+    assert search.returncode == 1 and f"--db {rescued}" in output, output
+    assert gone(worker) and list(file.parent.iterdir()) == [rescued]
+    assert stored(open_study(rescued)) == saved
+    assert_sound(open_study(rescued))
 
 
 def test_a_killed_worker_is_replaced_and_a_killed_launcher_is_followed(db, busy, eventually):
@@ -173,10 +160,10 @@ def test_repeated_failures_stop_the_search(file, monkeypatch, function, trials, 
 def test_a_worker_that_grows_is_renewed(file, monkeypatch, capfd):
     new_study(file)
     monkeypatch.setenv("FEWEST_TRIAL", f"{FAULTY}:leaking")
-    api.search(file, workers=1, trials=8, quiet=True)
+    api.search(file, workers=1, trials=12, quiet=True)
     study = open_study(file)
     pids = [trial.user_attrs["pid"] for trial in optuna_study(study.database, "table").trials]
-    assert len(pids) == 8 and len(set(pids)) == 2
+    assert len(pids) == 12 and len(set(pids)) == 2
     assert capfd.readouterr() == ("", "")
     assert_sound(study)
 
