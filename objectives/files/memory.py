@@ -86,7 +86,7 @@ def array_column(values: Array) -> Values | Words:
         raise FewestError(f"Cells must be real numbers, text or dates, not {values.dtype}.")
     cells = values.tolist()
     types = set(map(type, cells)) - {type(None)}
-    if all(issubclass(each, Real) and each is not bool for each in types):
+    if bool not in types and all(issubclass(each, Real) for each in types):
         numbers = np.array(cells)  # Whole numbers stay whole, for they may be long ids.
         return Values(numbers.astype(float) if numbers.dtype == object else numbers)
     return _words(cells)

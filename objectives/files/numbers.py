@@ -9,6 +9,7 @@ from objectives.arrays import Array
 MISSING = ("", "?", "-", "--", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n")
 DECORATION = "[$€£¥%'\u2019 \u00a0\u202f]"
 MINUS = "\u2212"
+NEGATIVES = (r"^\((.+)\)$", r"^(.+)-$")  # Accountants write (7.1) and 7.1-.
 
 
 class Parsed(NamedTuple):
@@ -30,6 +31,8 @@ _PATTERNS = {mark: re.compile(pattern(mark), re.ASCII) for mark in ".,"}
 def _marks(cell: str) -> list[str]:
     """The decimal marks with which a cell reads as a number."""
     bare = re.sub(DECORATION, "", cell).replace(MINUS, "-")
+    for negative in NEGATIVES:
+        bare = re.sub(negative, r"-\1", bare)
     return [mark for mark, written in _PATTERNS.items() if written.match(bare)]
 
 

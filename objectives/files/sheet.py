@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import islice
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 FAULTS_SHOWN = 5
 _ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|index|idx)|row|rowid|no\.?|#|unnamed: 0)|.*[a-z]I[dD]")
+_TOTAL = re.compile(r"(?i)((grand )?totals?|sum):?")
 _FORMULA_ERRORS = frozenset(
     ["#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"]
 )
@@ -196,7 +197,7 @@ def _of_file(path: File, expected: Collection[str]) -> Sheet:
     table = delimited.read(content, path.name, expected)
     layout = table.layout
     columns = _named(f"{path.name}, line {layout.skipped_lines}", table.header, table.columns)
-    return Sheet(
+    sheet = Sheet(
         path.name,
         columns,
         has_header=layout.header is not None,
@@ -205,6 +206,18 @@ def _of_file(path: File, expected: Collection[str]) -> Sheet:
         usual_decimal=layout.usual_decimal,
         lines=table.lines,
     )
+    _refuse_units_and_totals(sheet)
+    return sheet
+
+
+def _refuse_units_and_totals(sheet: Sheet) -> None:
+    """The rows that spreadsheets put around the data, which would pass for data."""
+    first, last = next(iter(sheet.columns)), len(sheet) - 1
+    if sheet.has_header and all(sheet.cell(name, 0) in ("", "-") for name in sheet.columns):
+        raise sheet.refusal({0: "this row holds no values"}, 1, "Remove it.")
+    word = sheet.cell(first, last)
+    if last and _TOTAL.fullmatch(word) and (sheet.texts(first) == word).sum() == 1:
+        raise sheet.refusal({last: f"{word!r} starts a row of totals"}, 1, "Remove it.")
 
 
 def _of_array(array: Array) -> Sheet:
@@ -221,8 +234,7 @@ def _of_frame(frame: "pd.DataFrame", name: str) -> Sheet:
     cells = [frame_column(series) for _, series in frame.items()]
     columns = _named(name, [str(title) for title in frame.columns], cells)
     sheet = Sheet(name, columns, has_header=all(isinstance(t, str) for t in frame.columns))
-    dtype, *others = set[Any](frame.dtypes)
-    if not others and isinstance(dtype, np.dtype) and dtype.kind in "iuf":
+    if all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in frame.dtypes):
         return replace(sheet, matrix=frame.to_numpy())
     return sheet
 

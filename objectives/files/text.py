@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from objectives.arrays import Array
-from objectives.files.numbers import DECORATION, MINUS, MISSING, Parsed, pattern
+from objectives.files.numbers import DECORATION, MINUS, MISSING, NEGATIVES, Parsed, pattern
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,9 +27,6 @@ class Text:
     def cell(self, row: int) -> str:
         return str(self.cells[row].as_py())
 
-    def to_numpy(self) -> Array:
-        return _to_numpy(self.cells)
-
     def words(self) -> tuple[list[str], Array]:
         coded = self.cells.combine_chunks().dictionary_encode()
         return coded.dictionary.to_pylist(), coded.indices.to_numpy()
@@ -46,7 +43,7 @@ class Text:
         values = by_mark[best]
         if mark is None and not any(unread.values()):
             values = np.where(by_mark["."] == by_mark[","], values, np.nan)  # 1,234 is either.
-        percent = _to_numpy(pc.ends_with(words, "%"))
+        percent = _to_numpy(pc.match_substring(words, "%"))
         values = np.where(percent, values / 100, values)
         text = np.flatnonzero((np.isnan(values) & filled)[codes])
         return Parsed(values[codes], text, best, bool(percent.any()))
@@ -64,6 +61,8 @@ def _parse_plain(cells: pa.ChunkedArray, mark: str | None) -> Array:
 
 def _parse_decorated(words: pa.Array, mark: str) -> Array:
     bare = pc.replace_substring(pc.replace_substring_regex(words, DECORATION, ""), MINUS, "-")
+    for negative in NEGATIVES:
+        bare = pc.replace_substring_regex(bare, negative, r"-\1")
     bare = pc.if_else(pc.match_substring_regex(bare, pattern(mark)), bare, None)
     bare = pc.replace_substring(bare, "," if mark == "." else ".", "")
     return _to_numpy(pc.replace_substring(bare, ",", ".").cast(pa.float64()))

@@ -19,6 +19,11 @@ def category_key(cell: str) -> str:
     return re.sub(r"^(-?\d+)[.,]0+$", r"\1", text)
 
 
+def category_stem(cell: str) -> str:
+    """What training takes for one category: a full stop at its end makes no difference either."""
+    return re.sub(r"(?<=[^\W\d])\.$", "", category_key(cell))
+
+
 def are_truths(words: Sequence[str]) -> bool:
     """Whether these say only yes or no, where they say anything."""
     return all(is_missing(word) or category_key(word) in TRUTH for word in words)
@@ -45,8 +50,9 @@ def _meaning(key: str, truths: bool) -> str:
     """What stays when another program writes the value: `?` or empty, `True` or 1, `007` or 7."""
     if is_missing(key):
         return ""
+    key = " ".join(key.removesuffix(".").split()) or key
     if truths and key in TRUTH:
         return str(TRUTH[key])
     if re.fullmatch(r"-?[0-9]{1,15}([.,][0-9]*)?", key):
         return f"{float(key.replace(',', '.')):.15g}"
-    return " ".join(key.removesuffix(".").split()) or key
+    return key

@@ -92,10 +92,13 @@ def _narrowest(numbers: list[Array]) -> Any:
     return np.float32
 
 
-def decode(x: Array, encoding: Encoding) -> dict[str, list[str]]:
+def decode(
+    x: Array, encoding: Encoding | None, columns: Sequence[str] = ()
+) -> dict[str, list[str]]:
     """Each column's cells as text, for showing a few rows."""
     inputs, cells = iter(x.T.astype(float)), {}
-    for column in encoding["inputs"]:
+    plain: list[Column] = [{"name": name, "offset": 0} for name in columns]
+    for column in encoding["inputs"] if encoding else plain:
         if names := column.get("categories"):
             marks, other = np.array([next(inputs) for _ in names]).T, column.get("other", "")
             cells[column["name"]] = [names[row.argmax()] if row.any() else other for row in marks]
@@ -122,11 +125,6 @@ def describe(column: Column) -> str:
     kind = "a date, in seconds since 1970" if "date" in column else "a number"
     share = " (7% is 0.07)" if column.get("percent") else ""
     return f"{kind}{share}; {column['fill']:.12g} if empty"
-
-
-def encode_classes(cells: Sequence[object], classes: Sequence[str]) -> Array:
-    """Each cell's class number, or -1 where it is none of the classes."""
-    return places_among(list(map(str, cells)), classes)
 
 
 def typed_labels(encoding: Encoding, classes: Sequence[str]) -> Array:

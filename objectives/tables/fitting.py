@@ -1,6 +1,7 @@
 """From a user's table and options to its encoding, which the training rows alone decide."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -31,7 +32,7 @@ class Roles:
 
 
 def open_table(source: Source, options: DataOptions) -> tuple[Sheet, Roles]:
-    given = {
+    given: dict[str, Sequence[object]] = {
         "label": [options.label],
         "group": [] if options.group is None else [options.group],
         "ignore": options.ignore or (),
@@ -128,15 +129,3 @@ def _outlier_notes(sheet: Sheet, numbers: dict[str, Array]) -> list[str]:
     cells = [f"{sheet.quote(*cell)} ({place})" for cell, place in zip(shown, places, strict=True)]
     more = f", and {total - len(shown):,} more" if total > len(shown) else ""
     return [f"Far outside the rest of their column, but kept: {', '.join(cells)}{more}."]
-
-
-def fit_inputs(sheet: Sheet, label: str, ignore: tuple[str, ...], training: Array):  # type: ignore[no-untyped-def]
-    from objectives.tables.rereading import Rereader
-
-    roles = Roles(label, ignore=tuple(sheet.choose(name, "--ignore") for name in ignore))
-    encoding, _, notes = fit_encoding(sheet, roles, training)
-    return (
-        encoding["inputs"],
-        [Rereader(sheet).read(c["name"], c) for c in encoding["inputs"]],
-        notes,
-    )

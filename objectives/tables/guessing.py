@@ -10,7 +10,7 @@ from objectives.arrays import Array
 from objectives.files.dates import Dates, look_like_dates
 from objectives.files.numbers import Parsed, is_missing
 from objectives.files.sheet import Sheet
-from objectives.tables.categories import TRUTH, category_key
+from objectives.tables.categories import TRUTH, category_stem
 from objectives.tables.encoding import Column, category_places
 
 MAX_CATEGORIES = 100
@@ -23,6 +23,7 @@ RARE = f"Only the {MAX_CATEGORIES} commonest categories are told apart"
 _ADVICE = "Correct it, read the column with --category, or leave it out with --ignore."
 _TIME_NAME = re.compile(r"(?i)(unix|epoch)?[\W_]?(date|time|date[\W_]?time|time[\W_]?stamp|ts)")
 _MEASURE_NAME = re.compile(r"(?i).+[\W_](index|idx)")  # As in `air_quality_index`.
+_WITH_UNIT = re.compile(r"[-+]?[\d.,]*\d ?([^\d\s.,]{1,6})")
 _DAY = 86_400
 
 
@@ -53,6 +54,7 @@ class Guesser(NamedTuple):
             return self._number(parsed)
         distinct = np.count_nonzero(np.bincount(codes[self.training]))
         if distinct > max(len(self.training) / 2, 10) and not self.keep:
+            self._refuse_units(words, parsed)
             return Fit(IDS)
         return self.category()
 
@@ -60,7 +62,7 @@ class Guesser(NamedTuple):
         words, codes = self.sheet.words(self.name)
         counts = Counter[str]()
         for word, count in zip(words, np.bincount(codes[self.training]), strict=False):
-            counts[category_key(word)] += count
+            counts[category_stem(word)] += count
         commonest = sorted(+counts, key=lambda key: (-counts[key], key))
         if len(commonest) == 1:
             return Fit(CONSTANT)
@@ -71,6 +73,14 @@ class Guesser(NamedTuple):
             column = {"categories": [one], "other": other, "fill": float(fill)}
         places = category_places(words, column)[0][codes]
         return Fit(RARE if len(commonest) > MAX_CATEGORIES else "", column, places)
+
+    def _refuse_units(self, words: list[str], parsed: Parsed) -> None:
+        """`12.5 kg` seldom repeats, but is no id."""
+        sample = [word for word in words[:100] if not is_missing(word)]
+        units = Counter(match[1] for word in sample if (match := _WITH_UNIT.fullmatch(word)))
+        if 2 * max(units.values(), default=0) > len(sample):
+            advice = "Move the unit to the column's name, or leave the column out with --ignore."
+            raise self.sheet.refuse_cells(self.name, parsed.text, "is not a number", advice)
 
     def _number(self, parsed: Parsed) -> Fit:
         values = self.sheet.checked(self.name, parsed, _ADVICE)
@@ -126,7 +136,9 @@ def _are_faulty_numbers(parsed: Parsed, codes: Array) -> bool:
     numbers, words = parsed.values[~np.isnan(parsed.values)], codes[parsed.text]
     if len(numbers) >= 9 * len(words):
         return True
-    are_ids = 2 * len(np.unique(words)) > len(words) > 5 and (numbers == np.floor(numbers)).all()
+    if (numbers > np.floor(numbers)).any():
+        return len(np.unique(numbers)) > 10
+    are_ids = 2 * len(np.unique(words)) > len(words) > 5
     return len(np.unique(numbers)) > 20 and not are_ids
 
 

@@ -10,7 +10,7 @@ from objectives.errors import FewestError
 from objectives.files import limits
 from objectives.files.numbers import is_missing, is_number
 from objectives.files.sheet import FAULTS_SHOWN, Sheet, listed
-from objectives.tables.categories import are_truths, category_key, places_among
+from objectives.tables.categories import are_truths, category_key, category_stem, places_among
 
 
 def find_classes(sheet: Sheet, label: str) -> tuple[tuple[str, ...], list[str]]:
@@ -27,7 +27,7 @@ def find_classes(sheet: Sheet, label: str) -> tuple[tuple[str, ...], list[str]]:
     spellings = defaultdict(list)
     for _, word in sorted(zip(-np.bincount(codes), words, strict=True)):
         if word not in unknown:
-            spellings[word if letters else category_key(word)].append(word)
+            spellings[word if letters else category_stem(word)].append(word)
     classes = [key if is_number(key) else same[0] for key, same in spellings.items()]
     notes = [
         f"Read as one class: {listed(same)}."
@@ -103,4 +103,5 @@ def _refuse_quantity(sheet: Sheet, label: str, distinct: int) -> None:
 
 
 def _order(name: str) -> tuple[float, str, str]:
-    return int(name) if name.removeprefix("-").isdecimal() else np.inf, name.lower(), name
+    is_plain_number = name.removeprefix("-").replace(".", "", 1).isdecimal()
+    return float(name) if is_plain_number else np.inf, name.lower(), name

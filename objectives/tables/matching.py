@@ -1,6 +1,7 @@
 """Reading further rows, to test or to classify, as the training rows were read."""
 
 from collections.abc import Collection, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -55,9 +56,10 @@ def match_columns(
     sheet: Sheet, encoding: Encoding, needed: Collection[str] | None = None
 ) -> dict[str, str]:
     """The sheet's name for each training column that it has. Without names, order decides."""
-    inputs = [column["name"] for column in encoding["inputs"]]
-    wanted = inputs if needed is None else [name for name in inputs if name in needed]
     label, columns = encoding["label"], encoding["file_columns"]
+    read = {column["name"] for column in encoding["inputs"]}
+    inputs = [name for name in columns if name in read]
+    wanted = [name for name in inputs if needed is None or name in needed]
     if sheet.has_header and encoding["header"]:
         found = {name: match for name in columns if (match := sheet.find(name))}
         if missing := [name for name in wanted if name not in found]:
@@ -65,7 +67,7 @@ def match_columns(
         return found
     unlabelled = [name for name in columns if name != label]
     ungrouped = [name for name in unlabelled if name != encoding.get("group")]
-    used = [name for name in columns if name == label or name in inputs]
+    used = [name for name in columns if name == label or name in read]
     # A row one field short is taken to lack its class, not a column that was left out.
     for order in (columns, unlabelled, ungrouped, used, inputs, wanted):
         if len(order) == len(sheet.columns):
@@ -82,9 +84,7 @@ def encode_sheet(
     """The network's inputs for each row, and notes on the cells that needed a decision."""
     check_size(sheet, encoding)
     reader = Rereader(sheet)
-    if (x := _encode_matrix(sheet, encoding, names)) is not None:
-        for place, column in enumerate(encoding["inputs"]):
-            reader.check_range(column, x[:: 1 + len(x) // 1000, place] + column["offset"])
+    if (x := _encode_matrix(sheet, encoding, names, reader)) is not None:
         return x, reader.notes()
     cells = [
         reader.read(names[column["name"]], column)
@@ -95,22 +95,33 @@ def encode_sheet(
     return encode(cells, encoding), reader.notes()
 
 
-def _encode_matrix(sheet: Sheet, encoding: Encoding, names: dict[str, str]) -> Array | None:
-    """Plain numbers in memory go in all at once, unless some cell needs attention."""
+def _encode_matrix(
+    sheet: Sheet, encoding: Encoding, names: dict[str, str], reader: Rereader
+) -> Array | None:
+    """Plain numbers in memory go in all at once, which is many times faster than by column."""
     inputs, matrix = encoding["inputs"], sheet.matrix
-    if matrix is None or any(
-        "categories" in c or "date" in c or c["name"] not in names for c in inputs
-    ):
+    are_plain = all(
+        c["name"] in names and "categories" not in c and "date" not in c for c in inputs
+    )
+    if matrix is None or not are_plain:
         return None
     position = {name: place for place, name in enumerate(sheet.columns)}
     places = [position[names[column["name"]]] for column in inputs]
     if places != list(position.values()):
-        matrix = matrix.take(places, axis=1)
-    if (offsets := np.array([column["offset"] for column in inputs])).any():
-        matrix = matrix - offsets
+        matrix = matrix[:, places]
+    fills, offsets = (np.array([column[part] for column in inputs]) for part in ("fill", "offset"))
     with np.errstate(over="ignore"):
-        x = matrix.astype(np.float32, copy=False)
-    return x if x.min() >= -limits.MAGNITUDE and x.max() <= limits.MAGNITUDE else None
+        x = (matrix - offsets if offsets.any() else matrix).astype(np.float32, copy=False)
+    has_empty: Any = np.zeros(len(inputs), bool)
+    if np.isnan(least := x.min()):
+        empty = np.isnan(x)
+        x, has_empty = np.where(empty, (fills - offsets).astype(np.float32), x), empty.any(axis=0)
+        least = x.min()
+    if max(-least, x.max()) > limits.MAGNITUDE:
+        return None  # Reading by column names the cell.
+    for place, column in enumerate(inputs):
+        reader.review(column, matrix[:, place], bool(has_empty[place]))
+    return x
 
 
 def check_size(sheet: Sheet, encoding: Encoding) -> None:

@@ -10,7 +10,7 @@ from objectives.files.sheet import Sheet, listed
 from objectives.tables.categories import TRUTH, are_truths, category_key
 from objectives.tables.encoding import Column, category_places
 
-_EMPTY = "empty cells were filled as in training"
+EMPTY = "empty cells were filled as in training"
 _UNSEEN = "categories not seen in training count as none of the known ones"
 _NEITHER = "cells that are neither of training's two values count as the commoner"
 _OUTSIDE = "most values are far outside the training rows' range"
@@ -33,17 +33,18 @@ class Rereader:
         if "categories" in column:
             return self._categories(name, column)
         values = self._dates(name, column) if "date" in column else self._numbers(name, column)
-        if np.isnan(values).any():
-            self._treated[_EMPTY].append(column["name"])
-        self.check_range(column, values[:: 1 + len(values) // 1000])
+        self.review(column, values, bool(np.isnan(values).any()))
         return values
 
-    def check_range(self, column: Column, values: Array) -> None:
+    def review(self, column: Column, values: Array, has_empty: bool) -> None:
         """Another unit, or another column, shows as values that training never came near."""
-        if "range" in column:
-            low, high = column["range"]
-            if (np.fmax(values - high, low - values) > _FAR * (high - low)).mean() > 0.5:
-                self._treated[_OUTSIDE].append(column["name"])
+        if has_empty:
+            self._treated[EMPTY].append(column["name"])
+        low, high = column.get("range", (0, 0))
+        sample = values[:: 1 + len(values) // 1000].astype(float)
+        far = np.fmax(sample - high, low - sample) > _FAR * (high - low)
+        if high > low and far.mean() > 0.5:
+            self._treated[_OUTSIDE].append(column["name"])
 
     def _categories(self, name: str, column: Column) -> Array:
         words, codes = self._sheet.words(name)

@@ -1,5 +1,6 @@
 import gzip
 import io
+import tracemalloc
 import zipfile
 
 import numpy as np
@@ -36,6 +37,8 @@ def zipped(members):
 def workbook(*rows):
     book, buffer = openpyxl.Workbook(), io.BytesIO()
     book.active.append(["A cover sheet"])
+    hidden = book.create_sheet("Workings")
+    hidden["Z99"], hidden["A1"], hidden.sheet_state = 1, 1, "hidden"
     sheet = book.create_sheet("Readings")
     for row in rows:
         sheet.append([None, *row])
@@ -59,6 +62,7 @@ FORMS = {
     "thousands commas": CLEAN.replace("2000", '"2,000"'),
     "quoted decimal commas": CLEAN.replace("1.5", '"1,5"').replace("-2.25", '"-2,25"'),
     "money and a minus sign": CLEAN.replace("10", "$10").replace("-", "\u2212"),
+    "accountants' brackets": CLEAN.replace("-2.25", "(2.25)"),
     "whole numbers as decimals": CLEAN.replace("0,", "0.0,"),
     "empty rows": "\n" + CLEAN.replace("ok\n", "ok\n\n  \n,,\n"),
     "a title": "Readings, week 3\n\n" + CLEAN,
@@ -105,7 +109,38 @@ def test_a_header_is_told_from_a_first_row(read, text, expected, first_name, row
 def test_row_names_without_a_heading_are_an_id_column(read):
     sheet = read('"heat","state"\n"1",2.5,"ok"\n"2",3.5,"bad"\n')
     assert list(sheet.columns) == ["column 1", "heat", "state"]
-    assert sheet.is_named_as_id("column 1")
+    assert sheet.is_named_as_id("column 1") and "names were moved right" in sheet.notes[0]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_text_as_excel_saves_it(read, encoding):
+    sheet = read("heat (°C),state\n1,défaut\n2,€€\n".encode(encoding))
+    assert "heat (°C)" in sheet.columns and sheet.texts("state").tolist() == ["défaut", "€€"]
+
+
+def test_a_quoted_cell_may_hold_another_separator_and_a_line_break(read):
+    sheet = read("a,note,b\n" + '1,"seen; ok; twice\nrecheck; soon; maybe",2\n' * 5)
+    assert sheet.numbers("b").tolist() == [2] * 5
+
+
+def test_two_tabs_are_an_empty_cell_where_all_lines_agree(read):
+    sheet = read("a\tb\tc\n1\t\t3\n4\t\t6\n7\t\t9\n")
+    assert sheet.numbers("c").tolist() == [3, 6, 9]
+
+
+def test_a_formulas_error_is_no_empty_cell(read):
+    sheet = read(workbook(["heat", "state"], [1, "ok"], ["#DIV/0!", "ok"], [3, "bad"]))
+    with pytest.raises(FewestError, match="line 3: '#DIV/0!' in 'heat'"):
+        sheet.numbers("heat")
+
+
+def test_a_small_file_asks_for_little_memory(read):
+    read(CLEAN)  # Imports are not counted.
+    tracemalloc.start()
+    read(gzip.compress(CLEAN.encode()))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 50e6
 
 
 @pytest.mark.parametrize(
@@ -117,11 +152,13 @@ def test_row_names_without_a_heading_are_an_id_column(read):
         ("1,2\n1,2,3\n4,5,6\n7,8,9\n", r"line 1: 2 field\(s\)"),
         (CLEAN.replace("bad", '"bad') + "4,40,ok\n", "line 3: a quotation mark is not closed"),
         (CLEAN.replace("load", "heat"), "line 1: more than one column is named 'heat'"),
-        (bytes(range(256)), "is not text"),
+        (bytes(range(256)), "line 1: this is not text"),
         ("% made up\n@RELATION parts\n@data\n1,2\n", "in the ARFF format"),
         ("0 1:16 2:0.7\n1 1:33 2:0.1\n", "in the LIBSVM format"),
         ('[{"a": 1, "b": 2},\n {"a": 3, "b": 4}]', "in the JSON format"),
         (b"PAR1\x15 cut short", "Cannot read the Parquet file"),
+        (CLEAN + "Total,2040,\n", "line 5: 'Total' starts a row of totals"),
+        (CLEAN.replace("state\n", "state\n-,-,\n"), "line 2: this row holds no values"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "Cannot unpack"),
         (zipped({"a.csv": CLEAN, "b.csv": CLEAN}), "holds 'a.csv', 'b.csv'"),
         (zipped({"xl/workbook.xml": "?"}), "Cannot open the workbook"),

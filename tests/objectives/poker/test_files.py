@@ -117,7 +117,7 @@ def test_the_same_rows_cannot_be_both_sets(tmp_path):
         with pytest.raises(FewestError, match="are the same"):
             load_challenge(DataOptions(train, other))
     challenge = load_challenge(DataOptions(train, write(test, CELLS[:9])))
-    assert not challenge.built_in and not challenge.notes
+    assert not challenge.built_in and len(challenge.trainable) == len(CELLS) - 9
 
 
 @pytest.fixture

@@ -29,3 +29,11 @@ def test_a_table_needs_a_label_and_the_plot_never_replaces_it(fewest, tmp_path):
     assert "--label (one of 'heat', 'state')" in fewest("data", path, check=False).stderr
     assert fewest("data", path, "--label", "state", "--plot", path, check=False).returncode == 1
     assert path.read_text() == text
+
+
+def test_use_and_category_change_how_columns_are_read(fewest, tmp_path):
+    path = tmp_path / "table.csv"
+    path.write_text("id,zip,day,state\n1,10,2024-01-02,a\n2,20,2024-01-09,b\n3,10,2024-01-05,a\n")
+    options = ("--label", "state", "--use", "id", "--category", "zip", "--json")
+    summary = json.loads(fewest("data", path, *options).stdout)
+    assert summary["column_kinds"] == ["number", "category", "date", "class"]
