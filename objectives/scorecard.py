@@ -67,7 +67,8 @@ class Recall(NamedTuple):
     share: float
 
     def __str__(self) -> str:
-        return f"{self.name!r} {self.share:.1%}"
+        """Rounded down, so that a miss never reads as the floor, nor 99.98% as all."""
+        return f"{self.name!r} {math.floor(1000 * self.share + _ROUNDING) / 10}%"
 
 
 def weakest_class(classes: Sequence[str], recalls: Iterable[float | None]) -> Recall | None:
@@ -152,10 +153,17 @@ class Scorecard:
         return min(1 - Fraction(score.errors or 0, score.split.rows) for score in deciding)
 
     @property
+    def given_up(self) -> Recall | None:
+        """The weakest protected class, if it misses the floor on recall."""
+        return self._weakest_protected if rows_short(self.spec, self.recalls) else None
+
+    @property
     def verdict(self) -> Verdict | None:
-        """None while a network that passes has yet to be scored on held-out rows."""
+        """None while a network that passes awaits its audit, or its held-out score."""
         if not self.passed:
             return "missed"
+        if self._awaited:
+            return None
         return self._reported.verdict if self._reported else "met"
 
     @property
@@ -164,10 +172,10 @@ class Scorecard:
         floor, score = f"the {self.rules.floor_text} floor", self._reported
         if broken := next((check for check in self.checks if check.passed is False), None):
             return f"Missed. {broken.rule}: {broken.measured}, where {broken.limit} would pass."
-        if not score:
+        if self._awaited:
+            return f"It passes so far, and awaits {self._awaited}."
+        if not (score and score.interval and score.verdict):
             return f"Met: it keeps {floor} and every other rule."
-        if not (score.interval and score.verdict):
-            return f"It passes, but has not been scored on the {score.split.name}."
         low, high = score.interval
         relation = {"met": "at or above", "missed": "clearly under"}.get(score.verdict, "under")
         return (
@@ -186,13 +194,8 @@ class Scorecard:
         return self.estimates or list(self.scores.values())
 
     @property
-    def shortfall(self) -> str:
-        """How it misses the floor on rows that do not decide, to follow a subject. Or empty."""
-        for score in self.scores.values():
-            if not score.split.decides and score.meets_floor is False:
-                floor, name = self.rules.floor_text, score.split.name
-                return f"misses the {floor} floor on the {name}, with {score.accuracy:.2%}."
-        return ""
+    def _awaited(self) -> str:
+        return "".join(score.split.step for score in self.scores.values() if score.errors is None)
 
     @property
     def _reported(self) -> Score | None:
@@ -208,8 +211,7 @@ class Scorecard:
     def _recall_checks(self) -> list[Check]:
         if not (weakest := self._weakest_protected):
             return []
-        kept = weakest.share + _ROUNDING >= self.rules.recall
-        limit = f"at least {self.rules.recall_text}"
+        limit, kept = f"at least {self.rules.recall_text}", not self.given_up
         return [Check("Recall of the weakest protected class", limit, str(weakest), kept)]
 
 
@@ -234,11 +236,10 @@ def as_reached(spec: Spec, result: Result, floor: Fraction | None = None) -> Spe
             f"This network is a point of the study's curve, judged at {rules.floor_text}. "
             f"The study's own floor is {old.floor_text}."
         )
-    if (weakest := card._weakest_protected) and rows_short(spec, card.recalls):
+    if weakest := card.given_up:
         rules = replace(rules, recall=_rounded_down(weakest.share))
         notes.append(
-            f"It finds only {weakest.share:.1%} of class {weakest.name!r}, "
-            f"where the study asks for {old.recall_text}."
+            f"It gives up a class: its recall of {weakest} is under the study's {old.recall_text}."
         )
     return replace(spec, rules=rules, notes=tuple(notes))
 

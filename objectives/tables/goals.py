@@ -70,7 +70,7 @@ def _a_little_under(model: Guesses) -> Fraction:
     """Under by a standard error, and by enough to be worth some neurons; then a round figure."""
     accuracy = model.accuracy
     standard_error = (accuracy - accuracy_interval(model.errors, len(model.y))[0]) / 2
-    aim = accuracy - max(standard_error, min(0.15 * (1 - accuracy), 0.02))
+    aim = accuracy - max(standard_error, min(0.15 * (1 - accuracy), 0.02), 0.005)
     steps = 1000 if aim > 0.97 else 200
     return Fraction(max(1, math.floor(aim * steps)), steps)
 
@@ -81,8 +81,9 @@ def _class_notes(classes: tuple[str, ...], rules: Rules, reference: Reference) -
         notes.append(f"Too rare for the folds, so a network may never find them: {listed(rare)}.")
     known = {*rules.protected, *reference.rare}
     if rules.recall and (hard := [name for n, name in enumerate(classes) if n not in known]):
+        which = listed(hard) if rules.protected else "any class"
         notes.append(
-            f"No quick model recognises {listed(hard)}, so a network need not either. "
+            f"No quick model recognises {which}, so its recall has no floor. "
             "--recall R sets a floor for every class."
         )
     return notes

@@ -21,7 +21,7 @@ Folds = list[tuple[Array, Array]]
 _QUICK_ROWS, _WIDE_ROWS, _CHECKED_ROWS = 2_500, 20_000, 10_000  # In each fold.
 _VALUES_PER_ROW = 100  # A wider table is sampled more thinly.
 _ROWS_OF_A_CLASS = 50  # A sample keeps this many of each class, so that rare ones are seen.
-_WIDE_STEPS, _WIDE_BATCH, _WIDE_CHECKED = 2_500, 256, 2_000
+_WIDE_STEPS, _WIDE_BATCH, _WIDE_CHECKED = 1_800, 256, 2_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,13 +60,13 @@ def quick_guesses(rows: Rows, folds: Folds) -> dict[str, Guesses]:
 
 
 def wide_guesses(rows: Rows, folds: Folds, alike: bool) -> Guesses:
-    """Those of one wide hidden layer. If the folds are `alike`, the first few are enough."""
+    """Those of a wide network. If the folds are `alike`, the first few are enough."""
     folds = folds[: math.ceil(_WIDE_CHECKED / len(folds[0][1]))] if alike else folds
     batches = math.ceil(min(len(folds[0][0]), _WIDE_ROWS) / _WIDE_BATCH)
     width = max(rows.x.shape[1], int(rows.y.max()), _VALUES_PER_ROW) / _VALUES_PER_ROW
     epochs = math.ceil(_WIDE_STEPS / len(folds) / batches / math.sqrt(width))
     model = MLPClassifier(
-        (64,),
+        (64, 32),
         alpha=0.01,
         batch_size=_WIDE_BATCH,
         learning_rate_init=0.01,

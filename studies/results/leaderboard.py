@@ -7,20 +7,27 @@ from functools import lru_cache
 from typing import Any
 
 from objectives.rules import Rules
-from objectives.scorecard import Score
-from objectives.splits import Split
+from objectives.scorecard import Score, Verdict, weakest_class
+from objectives.splits import DECK, Split
+from studies.results.terminal import printable
 from studies.storage import Study
 from studies.storage.ranking import Entry
 
 _KEYS = [name for name in Entry._fields if name != "network_id"]
+_OF_POKER = ("track", DECK.field)
 
 
 def as_json(study: Study, listed: Sequence[Entry]) -> list[dict[str, Any]]:
     """What `fewest leaderboard --json` prints for these entries."""
     shared = {"study": study.name, "track": study.track, "notes": study.notes}
     objects: list[dict[str, Any]] = [
-        dict(zip(_KEYS, entry, strict=False), **shared) for entry in listed
+        dict(zip(_KEYS, entry, strict=False), verdict=_verdict(study, entry), **shared)
+        for entry in listed
     ]
+    if study.spec.folds:
+        for fields in objects:
+            weakest = weakest_class(study.spec.classes, fields["recalls"] or ())
+            fields["weakest_class"], fields["weakest_recall"] = weakest or (None, None)
     for split in study.spec.splits.values():
         if split.as_accuracy:
             for fields in objects:
@@ -37,12 +44,21 @@ def as_csv(study: Study, listed: Sequence[Entry]) -> str:
     """What `fewest leaderboard --csv` prints for these entries."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(json_keys(study))
+    keys = [k for k in json_keys(study) if DECK.key in study.spec.splits or k not in _OF_POKER]
+    writer.writerow(keys)
     writer.writerows(
-        [_cell(value) if type(value) in (str, list) else value for value in fields.values()]
+        [_cell(value) if type(value) in (str, list) else value for value in map(fields.get, keys)]
         for fields in as_json(study, listed)
     )
     return text.getvalue()
+
+
+def _verdict(study: Study, entry: Entry) -> Verdict | None:
+    """The scorecard's, which is slow to make for thousands of networks that never led."""
+    if entry.network_id is None or not entry.passed:
+        return None if entry.network_id is None else "missed"
+    scored = getattr(entry, study.spec.leader_split.field) is not None
+    return study.scorecard(entry).verdict if scored else None
 
 
 @lru_cache(1024)  # Thousands of trials share a few error counts.
@@ -55,5 +71,5 @@ def _estimate(split: Split, errors: int | None, rules: Rules) -> dict[str, Any]:
 
 def _cell(value: str | list[Any]) -> str:
     """Text that a spreadsheet takes neither for a formula nor, as it would 12-6, for a date."""
-    text = value if isinstance(value, str) else " ".join(map(str, value))
+    text = printable(value if isinstance(value, str) else " ".join(map(str, value)))
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -3,6 +3,7 @@
 from typing import Any
 
 from studies.results.leaderboard import as_json
+from studies.results.outlook import still_improving
 from studies.storage import Database, Study, list_studies, ranking
 from studies.storage.activity import activity
 
@@ -16,6 +17,7 @@ def status(study: Study) -> dict[str, Any]:
     report["closest"] = None if best or not nearest else as_json(study, [nearest])[0]
     since = max(0.0, report["searched_s"] - (best.found_after_s or 0)) if best else None
     report["since_improvement_s"] = since and round(since, 1)
+    report["still_improving"] = still_improving(study)
     return {"study": study.name, "track": study.track, **report, "notes": study.notes}
 
 
@@ -29,6 +31,7 @@ def summaries(database: Database) -> list[dict[str, Any]]:
             "data": study.spec.train.source,
             "trials": ranking.count(study, ranking.EVERYTHING),
             "hidden_neurons": best.hidden_neurons if (best := ranking.leader(study)) else None,
+            "verdict": study.scorecard(best).verdict if best else None,
             "notes": study.notes,
         }
         for study in list_studies(database)

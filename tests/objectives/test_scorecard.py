@@ -60,7 +60,7 @@ def test_the_spec_says_which_errors_decide_and_which_rank(change, passed, rankin
     errors = {"train_errors": 3, "test_errors": 20, "validation_errors": 7}
     card = Scorecard.of(spec, SimpleNamespace(layers=[4], epochs=1, **errors))
     assert (card.passed, card.ranking_errors, card.errors_away) == (passed, ranking, away)
-    assert bool(card.shortfall) == passed
+    assert card.verdict == "missed"
 
 
 @given(st.lists(st.sampled_from(sorted(ACTIVATIONS)), max_size=3), st.integers(0, 99))
