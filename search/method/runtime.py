@@ -1,8 +1,9 @@
 """TensorFlow, started quietly on one CPU thread, and only when it is needed."""
 
 import os
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -10,10 +11,11 @@ from typing import Any
 @cache
 def tensorflow() -> Any:
     """Call this before anything imports Keras."""
+    is_callers = "tensorflow" in sys.modules  # A program that uses it too keeps its own settings.
     with _settings():
         import tensorflow as tf
 
-        with suppress(RuntimeError):  # A program that has already used TensorFlow keeps its own.
+        if not is_callers:
             tf.config.set_visible_devices([], "GPU")
             tf.config.threading.set_intra_op_parallelism_threads(1)
             tf.config.threading.set_inter_op_parallelism_threads(1)
@@ -41,11 +43,11 @@ def _settings() -> Iterator[None]:
         "TF_USE_LEGACY_KERAS": "0",
         "KERAS_BACKEND": "tensorflow",
     }
-    before = {name: os.environ[name] for name in wanted if name in os.environ}
+    before = dict(os.environ)
     os.environ.update(wanted)
     try:
         yield
     finally:
-        for name in wanted:
+        for name in os.environ.keys() - before.keys():  # TensorFlow adds some of its own.
             del os.environ[name]
         os.environ.update(before)
