@@ -1,6 +1,6 @@
 """How soon `fewest search` reaches each size, over several seeds.
 
-python -m benchmarks.searching [--train F --test F] [--seeds 5] [--minutes 10]
+python -m benchmarks.searching [--train F --test F] [--seeds 5] [--minutes 10] [--tracks strict]
 """
 
 import argparse
@@ -21,8 +21,8 @@ from studies.results.status import status
 from studies.results.terminal import print_table
 from studies.storage import open_study, ranking
 
-FIRST_SEED = 101  # Seeds from here on were not used in tuning.
-SIZES = (28, 24, 21, 19, 16)
+FIRST_SEED = 201  # Seeds from here on were not used in tuning.
+SIZES = (16, 12, 11)
 
 
 def timed_trial(*arguments: Any) -> Iterator[Any]:
@@ -84,7 +84,7 @@ def search(options: argparse.Namespace, **flags: object) -> dict[str, Any]:
 
 def reach(options: argparse.Namespace) -> None:
     rows = []
-    for track in ("strict", "augmented"):
+    for track in options.tracks.split(","):
         seeds = range(FIRST_SEED, FIRST_SEED + options.seeds)
         runs = [search(options, track=track, seed=s, until_neurons=SIZES[-1]) for s in seeds]
         for size in (math.inf, *SIZES):
@@ -115,6 +115,7 @@ def parse(description: str | None) -> argparse.Namespace:
     parser.add_argument("--sampler", help="for the long search")
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--minutes", type=float, default=10)
+    parser.add_argument("--tracks", default="strict,augmented")
     return parser.parse_args()
 
 

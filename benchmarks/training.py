@@ -19,17 +19,20 @@ from objectives.options import DataOptions
 from search.method.following import make_trainer
 from search.method.recipe import Recipe
 from search.method.runtime import tensorflow
+from search.method.tying import Template
 from studies.results.terminal import print_table
 
 BATCH = 512
 ROUNDS = 3
-TIED = (("pair", "rank"), ("single", "rank"), ("free", "suit"))
+TIED = (Template("pair", "rank"), Template("single", "rank"), Template("free", "suit"))
+MIXED = (Template("pair", "rank", "periodic"), Template("free", "suit"))
 CASES = {  # Each with the epochs of one round.
     "24-12": (Recipe(0, (24, 12), ("relu",) * 2), 300),
     "64-32-16": (Recipe(0, (64, 32, 16), ("relu",) * 3), 100),
     "200x8": (Recipe(0, (200,) * 8, ("relu",) * 8, rate=1e-3), 10),
     "16, tied": (Recipe(0, (16,), ("gaussian",), TIED), 300),
     "16, tied, whitened": (Recipe(0, (16,), ("gaussian",), TIED, block=256), 300),
+    "11, periodic, whitened": (Recipe(0, (11,), ("gaussian",), MIXED, block=256), 300),
     "24-12, whitened": (Recipe(0, (24, 12), ("relu",) * 2, block=32), 300),
 }
 Job = Callable[[], int]  # Trains, and returns how many rows that took.
@@ -37,7 +40,7 @@ Job = Callable[[], int]  # Trains, and returns how many rows that took.
 
 def fewest_job(challenge: Challenge, recipe: Recipe, epochs: int) -> Job:
     """Everything that a trial does to train: drawing, scaling, scoring rows, and the optimiser."""
-    trainer = make_trainer(recipe, challenge, challenge.train, [])
+    trainer = make_trainer(recipe, challenge)
 
     def job() -> int:
         before = trainer.drawn
