@@ -10,6 +10,7 @@ import numpy as np
 
 from objectives.activations import ACTIVATIONS
 from objectives.arrays import Array, pack, unpack
+from objectives.integer import IntegerNetwork
 
 NO_CLASS = -1
 _CELLS_PER_CHUNK = 1 << 17  # Keeps each layer's output in the processor's cache.
@@ -48,6 +49,7 @@ class Network:
     biases: tuple[Array, ...]
     hidden: tuple[Layer | str, ...]
     shortcut: Array | None = None
+    integer: IntegerNetwork | None = None  # If set, it computes the logits.
 
     @property
     def layers(self) -> list[int]:
@@ -91,6 +93,8 @@ class Network:
 
     def logits(self, x: Array) -> Array:
         """One row of class scores for each row of `x`."""
+        if self.integer:
+            return self.integer.logits(x)
         layers = [(w.T, b[:, None]) for w, b in zip(self.weights, self.biases, strict=True)]
         shortcut = None if self.shortcut is None else self.shortcut.T
         with np.errstate(all="ignore"):
@@ -109,6 +113,7 @@ class Network:
         arrays = {f"weight{i}": weight for i, weight in enumerate(self.weights)}
         arrays |= {f"bias{i}": bias for i, bias in enumerate(self.biases)}
         arrays |= {} if self.shortcut is None else {"shortcut": self.shortcut}
+        arrays |= self.integer.arrays() if self.integer else {}
         return pack({"activations": self.activations, "blocks": self.blocks}, arrays)
 
     @classmethod
@@ -123,6 +128,7 @@ class Network:
             tuple(arrays[f"bias{i}"] for i in indices),
             tuple(hidden),
             arrays.get("shortcut"),
+            IntegerNetwork.from_arrays(arrays, len(indices)),
         )
 
 

@@ -16,7 +16,7 @@ from search.method.model import Model
 from search.method.packing import Packing
 
 TEMPERATURE = 2.0  # Removals are not small, so rows that are now sure have to count too.
-DAMPING = 1e-3
+DAMPING = 0.03
 BLOCK = 384  # How many weights are corrected together. It costs the cube of this.
 ROWS = 2048
 

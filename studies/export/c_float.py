@@ -137,11 +137,9 @@ def _product(constants: Constants, matrix: Array, suffix: str, signals: str) -> 
         weights, count = constants.floats(f"fewest_weights{suffix}", matrix), matrix.shape[1]
         return f"fewest_sum({weights} + i * {count}L, {signals}, {count})"
     weights = constants.floats(f"fewest_weights{suffix}", matrix[matrix != 0])
-    places = np.nonzero(matrix)[1], np.r_[0, np.count_nonzero(matrix, axis=1).cumsum()]
-    sources, starts = (
-        constants.add("unsigned short", 2, f"fewest_{name}{suffix}", list(map(str, numbers)))
-        for name, numbers in zip(("sources", "starts"), places, strict=True)
-    )
+    sources = constants.words("unsigned short", f"fewest_sources{suffix}", np.nonzero(matrix)[1])
+    ends = np.count_nonzero(matrix, axis=1).cumsum()
+    starts = constants.words("unsigned short", f"fewest_starts{suffix}", np.r_[0, ends])
     return f"fewest_sparse_sum({weights}, {sources}, {starts} + i, {signals})"
 
 

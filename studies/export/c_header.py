@@ -29,12 +29,10 @@ _HEADER = """\
 #ifdef __AVR__ /* Keep the weights in flash. */
 #include <avr/pgmspace.h>
 #define FEWEST_FLASH PROGMEM
-#define FEWEST_BYTE(item) pgm_read_byte(&(item))
 #define FEWEST_WORD(item) pgm_read_word(&(item))
 #define FEWEST_FLOAT(item) pgm_read_float(&(item))
 #else
 #define FEWEST_FLASH
-#define FEWEST_BYTE(item) (item)
 #define FEWEST_WORD(item) (item)
 #define FEWEST_FLOAT(item) (item)
 #endif
@@ -69,7 +67,7 @@ def header(submission: Submission, prefix: str = "fewest") -> str:
 
 
 def program(network: Network, spec: Spec) -> Program:
-    return (c_integer if getattr(network, "integer", None) else c_float).program(network, spec)
+    return (c_integer if network.integer else c_float).program(network, spec)
 
 
 def check_prefix(prefix: str) -> None:

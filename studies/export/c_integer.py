@@ -3,7 +3,7 @@
 import numpy as np
 
 from objectives.arrays import Array
-from objectives.costs import inputs_read
+from objectives.costs import inputs_read, sizes
 from objectives.integer import IntegerInputs, IntegerNetwork
 from objectives.network import Network
 from objectives.spec import Spec
@@ -17,44 +17,56 @@ Round to the nearest whole number, and hold what does not fit at -32768 or 32767
 Or define FEWEST_CONVERT before including this file, and let fewest_convert do it.
 
 {conversions}"""
-_TYPES = """\
+_GATHER = """\
+    for (int i = 0; i < {inputs}; i++) {{ /* Bring the inputs that are read to one scale. */
+        const int16_t *input = fewest_gains + 3 * i; /* Its place in x, its origin and its gain. */
+        int32_t value = (int32_t)x[FEWEST_WORD(input[0])] - (int16_t)FEWEST_WORD(input[1]);
+        value *= (int16_t)FEWEST_WORD(input[2]);
+        signals[i] = (int16_t)(value < -32768 ? -32768 : value > 32767 ? 32767 : value);
+    }}
+    x = signals;
+"""
+_SWITCH = "        if (n == {}) x = signals; /* Only the first layer reads the inputs. */\n"
+_NARROW_PAIR = """\
+            weight = (int16_t)FEWEST_WORD(*word++); /* One word holds a pair. */
+            place = weight & 255;
+            weight >>= 8;"""
+_WIDE_PAIR = """\
+            weight = (int16_t)FEWEST_WORD(*word++);
+            place = (int16_t)FEWEST_WORD(*word++);"""
+_FUNCTIONS = """\
 #include <stdint.h>
 
-typedef struct {{ {index} source; int8_t weight; }} fewest_term;
-typedef struct {{ int16_t bias; {index} terms; uint8_t shift; }} fewest_neuron;
-"""
-_GAIN_TYPE = "typedef struct { uint16_t column; int16_t origin, gain; } fewest_gain;\n"
-_COPY = "    for (int i = 0; i < FEWEST_INPUTS; i++) signals[i] = x[i];"
-_RESCALE = """\
-    for (int i = 0; i < {inputs}; i++) {{ /* Bring the inputs that are read to one scale. */
-        const fewest_gain *input = fewest_gains + i;
-        int32_t value = (int32_t)x[FEWEST_WORD(input->column)] - (int16_t)FEWEST_WORD(input->origin);
-        value *= (int16_t)FEWEST_WORD(input->gain);
-        signals[i] = (int16_t)(value < -32768 ? -32768 : value > 32767 ? 32767 : value);
-    }}"""
-_FUNCTIONS = """\
+/* Each neuron in turn: a pair (weight, signal) for each weight, the pair (0, shift), its bias. */
+{constants}\
 /* Writes each class's score, unless `scores` is null, and returns the class.
  * The softmax of the scores times {unit:.6g} gives probabilities. */
 static inline int fewest_scores(const int16_t *x, int32_t *scores) {{
-    int16_t signals[{inputs} + {hidden}]; /* The inputs, then the hidden neurons. */
-    const fewest_term *term = fewest_terms;
-    int32_t top = 0;
+    int16_t signals[{signals}];
+    const int16_t *word = fewest_neurons;
+    int32_t top = -2147483647L - 1;
     int best = 0;
-{first}
-    for (int n = -{hidden}; n < FEWEST_CLASSES; n++) {{ /* Hidden neurons count up to 0. */
-        const fewest_neuron *neuron = fewest_neurons + {hidden} + n;
+{gather}\
+    for (int n = {first}; n < FEWEST_CLASSES; n++) {{ /* Hidden neurons count up to 0. */
         int32_t sum = 0;
-        for (const fewest_term *end = term + {read}(neuron->terms); term != end; term++)
-            sum += (int32_t)(int8_t)FEWEST_BYTE(term->weight) * signals[{read}(term->source)];
-        sum = (sum >> FEWEST_BYTE(neuron->shift)) + (int16_t)FEWEST_WORD(neuron->bias);
-        if (n < 0) {{
-            signals[{inputs} + {hidden} + n] = (int16_t)(sum < 0 ? 0 : sum > 32767 ? 32767 : sum);
-            continue;
+        int weight, place;
+{switch}\
+        for (;;) {{
+{pair}
+            if (!weight) break;
+            sum += (int32_t)weight * x[place];
         }}
-        if (scores) scores[n] = sum;
-        if (n == 0 || sum > top) {{
-            top = sum;
-            best = n;
+        sum = (sum >> place) + (int16_t)FEWEST_WORD(*word++);
+        if (n < 0) {{
+            if (sum < 0) sum = 0;
+            if (sum >> 15) sum = 32767;
+            signals[{signals} + n] = (int16_t)sum;
+        }} else {{
+            if (scores) scores[n] = sum;
+            if (sum > top) {{
+                top = sum;
+                best = n;
+            }}
         }}
     }}
     return best;
@@ -64,7 +76,8 @@ static inline int fewest_scores(const int16_t *x, int32_t *scores) {{
 static inline int fewest_predict(const int16_t *x) {{
     return fewest_scores(x, 0);
 }}
-"""
+
+{converter}"""
 _CONVERT = """\
 #ifdef FEWEST_CONVERT
 {constants}{reading}
@@ -80,40 +93,47 @@ static inline void fewest_convert(const fewest_number *input, int16_t *x) {{
 }}
 #endif
 """
-_BYTE = 255  # The most signals that one byte can number and count.
+_BYTE = 256  # How many signals one byte can number.
 
 
 def program(network: Network, spec: Spec) -> Program:
     integer, constants = network.integer, Constants()
     assert integer
-    inputs, first, types = np.arange(len(spec.columns)), _COPY, _TYPES
-    read, hidden = np.flatnonzero(inputs_read(network)), network.hidden_neurons
-    # Gathering the inputs that are read also lets a wide table's signals be numbered in a byte.
-    if gathers := len(read) > 0 and (integer.inputs.rescaled or len(inputs) + hidden > _BYTE):
-        inputs, first = read, _RESCALE.format(inputs=len(read))
-        gains = _structs(read, integer.inputs.origins[read], integer.inputs.gains[read])
-        constants.add("fewest_gain", 6, "fewest_gains", gains)
-    narrow = len(inputs) + hidden <= _BYTE
-    terms, neurons = _terms_and_neurons(
-        integer, np.r_[inputs, len(spec.columns) + np.arange(hidden)]
+    inputs, hidden, width = integer.inputs, network.hidden_neurons, len(spec.columns)
+    # Inputs are read where they lie, unless they have to be rescaled, renumbered or joined.
+    gathers = inputs.rescaled or width > _BYTE or network.shortcut is not None
+    gathered = np.flatnonzero(inputs_read(network) & gathers)
+    places = np.r_[:width, len(gathered) : len(gathered) + hidden]
+    places[gathered] = range(len(gathered))
+    signals = len(gathered) + hidden
+    is_narrow = signals <= _BYTE
+    constants.words("int16_t", "fewest_neurons", _words(integer, places, is_narrow))
+    gather, switch = "", ""
+    if len(gathered):
+        gains = np.column_stack([gathered, inputs.origins[gathered], inputs.gains[gathered]])
+        constants.words("int16_t", "fewest_gains", gains)
+        gather = _GATHER.format(inputs=len(gathered))
+    elif hidden:
+        switch = _SWITCH.format(network.layers[0] - hidden)
+    else:
+        gather = "    (void)signals; /* There is no hidden layer. */\n"
+    code = _FUNCTIONS.format(
+        constants=constants.code,
+        unit=integer.unit,
+        signals=max(1, signals),
+        gather=gather,
+        first=-hidden,
+        switch=switch,
+        pair=_NARROW_PAIR if is_narrow else _WIDE_PAIR,
+        converter=_converter(inputs, network, spec),
     )
-    constants.add("fewest_term", 2 if narrow else 4, "fewest_terms", terms or ["{0, 0}"])
-    constants.add("fewest_neuron", 4 if narrow else 6, "fewest_neurons", neurons)
-    index, reader = ("uint8_t", "FEWEST_BYTE") if narrow else ("uint16_t", "FEWEST_WORD")
-    parts = [
-        types.format(index=index) + _GAIN_TYPE * gathers,
-        constants.code.rstrip() + "\n",
-        _FUNCTIONS.format(
-            inputs=len(inputs), hidden=hidden, first=first, read=reader, unit=integer.unit
-        ),
-        _converter(integer.inputs, network, spec),
-    ]
     lines = (
         f"  x[{i}], {string(name)}: {conversion}"
         for i, (name, conversion) in enumerate(conversions(network, spec))
     )
-    usage, products = _USAGE.format(conversions="\n".join(lines)), len(terms) + gathers * len(read)
-    return Program(usage, "\n".join(parts), constants.bytes, 2 * (len(inputs) + hidden), products)
+    usage = _USAGE.format(conversions="\n".join(lines))
+    products = sizes(network, spec)["weights"] + len(gathered)
+    return Program(usage, code, constants.bytes, 2 * signals, products)
 
 
 def conversions(network: Network, spec: Spec) -> list[tuple[str, str]]:
@@ -132,18 +152,16 @@ def conversions(network: Network, spec: Spec) -> list[tuple[str, str]]:
     return found
 
 
-def _terms_and_neurons(integer: IntegerNetwork, signals: Array) -> tuple[list[str], list[str]]:
-    """`signals` lists those that the C code holds, by their numbers in the network."""
-    terms, neurons = [], []
+def _words(integer: IntegerNetwork, places: Array, is_narrow: bool) -> Array:
+    """The neurons, end to end. `places` gives where the C code finds each of their sources."""
+    words = []
     for layer in integer.layers:
-        places = np.nonzero(layer.weights)
-        terms += _structs(np.searchsorted(signals, layer.sources[places[1]]), layer.weights[places])
-        neurons += _structs(layer.biases, np.count_nonzero(layer.weights, axis=1), layer.shifts)
-    return terms, neurons
-
-
-def _structs(*fields: Array) -> list[str]:
-    return ["{" + ", ".join(map(str, values)) + "}" for values in zip(*fields, strict=True)]
+        for weights, shift, bias in zip(layer.weights, layer.shifts, layer.biases, strict=True):
+            kept = np.flatnonzero(weights)
+            terms = np.column_stack([weights[kept], places[layer.sources[kept]]])
+            pairs = np.vstack([terms, [0, int(shift)]])
+            words += [pairs @ [_BYTE, 1] if is_narrow else pairs.ravel(), [bias]]
+    return np.concatenate(words)
 
 
 def _converter(inputs: IntegerInputs, network: Network, spec: Spec) -> str:

@@ -20,7 +20,7 @@ def section(submission: Submission, prefix: str = "fewest") -> Iterable[str]:
         "Multiplications by weights, for each row": costs.multiplications,
     }
     yield table(("`model.h`", "Count"), figures.items())
-    if not getattr(network, "integer", None):
+    if not network.integer:
         yield f"`{prefix}_predict` works in floating point, and takes a raw row."
         return
     yield (

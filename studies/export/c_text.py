@@ -24,14 +24,18 @@ class Constants:
     def __init__(self) -> None:
         self.code, self.bytes = "", 0
 
-    def add(self, kind: str, size: int, name: str, items: list[str]) -> str:
-        """Declare an array whose items take `size` bytes each, and return its name."""
+    def floats(self, name: str, values: Array) -> str:
+        """Declare an array, and return its name."""
+        return self._declare("float", 4, name, list(map(single, values.ravel().tolist())))
+
+    def words(self, kind: str, name: str, values: Array) -> str:
+        """The same for a type of 16 bits."""
+        return self._declare(kind, 2, name, list(map(str, values.ravel().tolist())))
+
+    def _declare(self, kind: str, size: int, name: str, items: list[str]) -> str:
         self.code += array(f"{kind} {name}[] FEWEST_FLASH", items) + "\n"
         self.bytes += size * len(items)
         return name
-
-    def floats(self, name: str, values: Array) -> str:
-        return self.add("float", 4, name, [single(value) for value in values.ravel().tolist()])
 
 
 def single(value: float) -> str:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
+from objectives.network import Network
 from objectives.rules import Rules
 from objectives.spec import RowSummary, Spec
 from objectives.tables.fitting import input_names
@@ -36,7 +37,7 @@ int main(void) {{
         {number} row[FEWEST_INPUTS];
         union {{ {score} scores[FEWEST_CLASSES]; uint32_t words[FEWEST_CLASSES]; }} out;
         for (unsigned i = 0; i < sizeof row; i++)
-            ((unsigned char *)row)[i] = FEWEST_BYTE(((const unsigned char *)rows[r])[i]);
+            ((volatile unsigned char *)row)[i] = fetch((const unsigned char *)rows[r] + i);
         {prepare}
         show((uint32_t)fewest_predict(x));
         int found = fewest_scores(x, out.scores);
@@ -51,6 +52,7 @@ _HOST = """
 #define start()
 #define stop()
 #define put putchar
+#define fetch *
 """
 _MICROBIT = """
 static void ask_emulator(int request, const void *argument) {
@@ -59,6 +61,7 @@ static void ask_emulator(int request, const void *argument) {
     __asm__ volatile("bkpt 0xab" : "+r"(r0) : "r"(r1) : "memory");
 }
 static void put(char c) { ask_emulator(3, &c); }
+#define fetch *
 #define start()
 #define stop() ask_emulator(0x18, (const void *)0x20026)
 int main(void);
@@ -69,13 +72,14 @@ _UNO = """
 #include <avr/io.h>
 #include <avr/sleep.h>
 static void put(char c) { while (!(UCSR0A & 1 << UDRE0)) {} UDR0 = (uint8_t)c; }
+#define fetch pgm_read_byte
 #define start() UCSR0B = 1 << TXEN0
 #define stop() SMCR = 1; sleep_cpu()
 """
 
 
 class Target(NamedTuple):
-    board: str  # C that defines start, put and stop.
+    board: str  # C that defines start, fetch, put and stop.
     build: list[str]
     emulator: tuple[str, ...] = ()  # It is given the program's name.
 
@@ -98,6 +102,40 @@ def spec_of(columns, classes=2):
     rows, names = RowSummary("", 0, ""), tuple(map(str, range(classes)))
     encoding = {"inputs": columns}
     return Spec("table", rows, rows, Rules(), input_names(columns), names, encoding=encoding)
+
+
+def _unlike(random, rows):
+    """A flag, a wide count, a narrow count far from 0, a tiny decimal and a huge whole number."""
+    whole = random.integers([0, -30_000, 3990, 0], [2, 30_000, 4010, 10**6], (rows, 4))
+    return np.insert(whole.astype(float), 3, random.normal(0.01, 1e-4, rows), axis=1)
+
+
+# Rows, hidden layers, and whether there is a shortcut.
+CASES = {
+    "linear": (lambda random, rows: random.integers(0, 256, (rows, 6)), [], False),
+    "flags": (lambda random, rows: random.integers(0, 2, (rows, 12)), [6], False),
+    "decimals": (lambda random, rows: random.normal(5, 2, (rows, 4)), [8, 6], False),
+    "unlike": (_unlike, [6], False),
+    "shortcut": (lambda random, rows: random.integers(0, 16, (rows, 6)), [5, 4], True),
+    "wide": (lambda random, rows: random.integers(0, 100, (rows, 1500)), [3], False),
+}
+
+
+def integer_case(name):
+    """A ReLU network of three classes with some zero weights, its rows and their spec."""
+    (draw, layers, has_shortcut), random = CASES[name], np.random.default_rng(0)
+    x = draw(random, 1500).astype(np.float32)
+    signals, weights, biases = x.astype(float), [], []
+    for width in [*layers, 3]:
+        shape = signals.shape[1], width
+        weight = random.uniform(-1, 1, shape) * (random.random(shape) < 0.8)
+        weight /= signals.std(axis=0)[:, None] * len(weight) ** 0.5 / 4
+        weights.append(weight.astype(np.float32))
+        biases.append(np.float32(-signals.mean(axis=0) @ weight))
+        signals = (signals @ weight + biases[-1]).clip(0)
+    shortcut = np.float32(random.normal(0, 0.03, (x.shape[1], 3))) if has_shortcut else None
+    network = Network(tuple(weights), tuple(biases), ("relu",) * len(layers), shortcut)
+    return network, x, spec_of(x.shape[1], 3)
 
 
 def header_of(network, spec=None, prefix="fewest"):
