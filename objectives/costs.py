@@ -4,6 +4,7 @@ import numpy as np
 
 from objectives.arrays import Array
 from objectives.network import Network
+from objectives.rules import COSTS
 from objectives.spec import Spec
 
 
@@ -15,6 +16,10 @@ def sizes(network: Network, spec: Spec) -> dict[str, int]:
         "weights": sum(int(np.count_nonzero(matrix)) for matrix in matrices),
         "inputs": len(np.unique(column_of_each_input(spec)[inputs_read(network)])),
     }
+
+
+def cost_of(network: Network, spec: Spec) -> int:
+    return sizes(network, spec)[COSTS[spec.rules.cost]]
 
 
 def inputs_read(network: Network) -> Array:

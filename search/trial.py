@@ -14,15 +14,17 @@ from search.spaces.standing import standing_of
 def run_trial(trial: optuna.Trial, problem: Problem, seed: int) -> Iterator[Event]:
     """Raises TrialPruned, with the reason, unless a network passed."""
     challenge, standing = problem.challenge, standing_of(trial.study)
-    if challenge.symmetry:
+    # Declared ties may not be what a table needs, so some of its trials do without them.
+    if challenge.symmetry and not (challenge.folds and trial.number % 3 == 2):
         recipe, parent = turns.choose(trial, problem, seed, standing)
+        plan = plain.Plan(recipe)
     else:
-        recipe, parent = plain.choose_recipe(trial, problem, seed, standing), None
-    yield recipe
+        plan, parent = plain.choose(trial, problem, seed, standing), None
+    yield plan.recipe
     if challenge.folds:
-        miss = yield from folds.judge(recipe, challenge, standing)
+        miss = yield from folds.judge(plan, problem, standing)
     else:
-        miss = yield from test_rows.judge(recipe, challenge, standing, parent)
+        miss = yield from test_rows.judge(plan.recipe, challenge, standing, parent)
     if miss:
         trial.report(miss.errors, 0)  # Samplers rank pruned trials by this.
         raise optuna.TrialPruned(miss.reason)

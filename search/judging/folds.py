@@ -1,119 +1,150 @@
-"""Cross-validation: one recipe followed from a fresh start on each fold's training rows."""
+"""Judging a recipe by cross-validation, and keeping each network that betters the study's curve."""
 
 import math
-from collections.abc import Generator, Iterator
-from dataclasses import dataclass
+from collections.abc import Generator
+from dataclasses import replace
+from typing import TypeVar
 
-from objectives.challenge import Challenge, Rows
-from objectives.folds import split
+from objectives.costs import cost_of
+from objectives.folds import STORED_REPEATS
+from objectives.scorecard import rows_short
 from objectives.scoring import count_errors
-from search.events import Candidate, Miss
-from search.method.following import follow_on
-from search.method.progress import Progress
+from search.events import Candidate, Event, FoldScores, Miss
+from search.judging.cross_validation import CrossValidation, Validation, polished
+from search.method.following import follow
 from search.method.recipe import Recipe
-from search.method.shrinking import Step
+from search.method.retraining import retraining_recipe
+from search.method.shrinking import Step, Training
+from search.problem import Problem
+from search.spaces.plain import Plan
 from search.spaces.standing import Standing
 
-PATIENCE = 3  # Sizes in a row that may miss the floor: errors do not rise evenly as neurons go.
+Result = TypeVar("Result")
+Judging = Generator[Event, None, Result]
 
 
-class Descent:
-    """A recipe's way down on some of the training rows, followed only as far as it is asked to."""
+def judge(plan: Plan, problem: Problem, standing: Standing) -> Judging[Miss | None]:
+    contest = _Contest(problem, standing)
+    yield from contest.by_rungs(plan) if plan.recipe.rungs else contest.by_wiring(plan.recipe)
+    return contest.miss()
 
-    def __init__(self, recipe: Recipe, challenge: Challenge, rows: Rows, *unseen: Rows) -> None:
-        self.events = follow_on(recipe, challenge, rows, list(unseen))
-        self.step: Step | None = None
 
-    def down_to(self, size: float) -> Generator[Progress, None, Step]:
-        """Return the first network of at most `size` hidden neurons, or else the last of all."""
-        while self.step is None or self.step.network.hidden_neurons > size:
-            if (event := next(self.events, None)) is None:
+class _Contest:
+    """One trial against the study's leader and its curve."""
+
+    def __init__(self, problem: Problem, standing: Standing) -> None:
+        self.challenge, self.curve = problem.challenge, problem.archive.curve()
+        self.allowed = self.challenge.rules.allowed_errors(len(self.challenge.train))
+        self.leader = math.inf if standing.smallest is None else standing.smallest
+        self.tried: list[Validation] = []
+        self.passed = False
+
+    def by_rungs(self, plan: Plan) -> Judging[None]:
+        """Find the lowest rung that passes. A survey then fills in the rest of the curve."""
+        self._begin(plan.recipe)
+        sizes = [size for size in plan.recipe.rungs if plan.aim is None or size <= plan.aim]
+        skipped: list[int] = []
+        for size in sizes:  # The first fold scouts ahead, and the others follow where it fails.
+            scout = yield from self.folds.at(size, most_folds=1)
+            if scout.errors <= self.allowed and size != sizes[-1]:
+                skipped.append(size)
+            elif (yield from self._consider(size)):
+                skipped = []
+            else:
                 break
+        for size in reversed(skipped):
+            if (yield from self._consider(size)):
+                break
+        for size in sizes if plan.surveys else ():
+            if all(each.size != size for each in self.tried):
+                yield from self._consider(size)
+
+    def by_wiring(self, recipe: Recipe) -> Judging[None]:
+        """Shrink on all the training rows, and then train the wiring afresh on each fold."""
+        found: dict[int, Step] = {}
+        for event in follow(recipe, self.challenge):
             if isinstance(event, Step):
-                self.step = event
+                found[cost_of(event.network, self.challenge)] = event
             else:
                 yield event
-        assert self.step, "Shrinking yields at least one network."
-        return self.step
+        for size, step in sorted(found.items())[:2]:
+            if not self.passed and step.network.finite and (step.fits or not self.curve):
+                self._begin(retraining_recipe(step.recipe, step.network, self.challenge.symmetry))
+                yield from self._consider(size, step)
 
+    def _begin(self, recipe: Recipe) -> None:
+        self.recipe, self.folds = recipe, CrossValidation(recipe, self.challenge)
+        repeat = 1 + recipe.seed % (STORED_REPEATS - 1)
+        self.fresh = CrossValidation(
+            replace(recipe, seed=recipe.seed + 100), self.challenge, repeat
+        )
 
-@dataclass(frozen=True)
-class SizeErrors:
-    """Validation errors at one size, estimated from the first folds unless `complete`."""
+    def _consider(self, size: int, whole: Step | None = None) -> Judging[bool]:
+        """Keep a network of this size if it is worth it. Returns whether the size passes."""
+        rivals = [errors for cost, errors in self.curve.items() if cost <= size]
+        bar = max(min(rivals, default=math.inf) - 1, self.allowed if size < self.leader else -1)
+        result = yield from self.folds.at(size, max(bar, 0))
+        if self._passes(result) and result.errors <= bar and size <= self.leader:
+            result = yield from self._confirmed(result, bar)
+        self.tried.append(result)
+        yield FoldScores(size, result.accuracies)
+        if not result.complete or result.errors > bar:
+            return self._passes(result)
+        whole = whole or (yield from self.folds.reported(self._on_all_rows(result)))
+        scores = {"validation_errors": result.errors, "recalls": result.recalls}
+        candidate = Candidate.of(
+            whole.network, whole.recipe, whole.epochs, self.challenge, **scores
+        )
+        yield candidate
+        self.curve[size] = min(result.errors, self.curve.get(size, result.errors))
+        if candidate.passed:
+            self.passed, self.leader = True, min(self.leader, size)
+        return candidate.passed
 
-    size: int
-    errors: int
-    complete: bool
+    def _confirmed(self, first: Validation, bar: float) -> Judging[Validation]:
+        """The best of many is partly luck: train again on fresh folds, and keep the worse."""
+        self.fresh.progress = self.folds.progress
+        second = yield from self.fresh.at(first.size, bar)
+        worse = max(first, second, key=lambda each: (not self._passes(each), each.errors))
+        return replace(worse, steps=first.steps + second.steps)
 
+    def _on_all_rows(self, result: Validation) -> Training[Step]:
+        """Train the best of the folds' networks further, now on every training row."""
+        recipe, rows = self.recipe, self.challenge.trainable
+        best = min(result.steps, key=lambda step: count_errors(step.network, rows))
+        epochs = max(recipe.polish_epochs // 2, 2 * recipe.retrain_epochs)
+        gently = replace(recipe, swaps=0, polish_epochs=epochs, rate=recipe.rate / 3)
+        step = yield from polished(best, result.size, gently, self.challenge)
+        rungs = tuple(size for size in recipe.rungs if size >= result.size)
+        return replace(step, recipe=replace(recipe, rungs=rungs, moves=step.recipe.moves))
 
-def judge(
-    recipe: Recipe, challenge: Challenge, standing: Standing
-) -> Generator[Progress | Candidate, None, Miss | None]:
-    """Train on all the training rows to each size that passes cross-validation."""
-    allowed = challenge.rules.allowed_errors(len(challenge.train))
-    whole, scores, judged = Descent(recipe, challenge, challenge.train), [], []
-    # Until a trial passes, one that comes closer than any before it is worth finishing.
-    bar = max(allowed, standing.closest)
-    for event in _score_sizes(recipe, challenge, bar):
-        if isinstance(event, Progress):
-            yield event
-            continue
-        scores.append(event)
-        if event.complete and event.errors <= allowed:
-            step = yield from whole.down_to(event.size)
-            if step.network.hidden_neurons == event.size:
-                judged.append(_candidate(step, event, challenge))
-                yield judged[-1]
-        if len(scores) >= PATIENCE and min(s.errors for s in scores[-PATIENCE:]) > allowed:
-            break
-    if any(candidate.passed for candidate in judged):
-        return None
-    best = min(scores, key=lambda score: score.errors)
-    if best.complete and allowed < best.errors < bar:
-        step = yield from whole.down_to(best.size)
-        if step.network.hidden_neurons == best.size:
-            yield _candidate(step, best, challenge)
-    return Miss(_reason(best, allowed, challenge), best.errors)
+    def _passes(self, result: Validation) -> bool:
+        return result.complete and self._errors_away(result) == 0
 
+    def _errors_away(self, result: Validation) -> int:
+        return max(0, result.errors - self.allowed) + rows_short(self.challenge, result.recalls)
 
-def _score_sizes(
-    recipe: Recipe, challenge: Challenge, bar: float
-) -> Iterator[Progress | SizeErrors]:
-    """Shrink the folds side by side, until one is stuck or their errors leave no hope of `bar`."""
-    folds = [
-        (Descent(recipe, challenge, fit), check)
-        for fit, check in split(challenge.train, challenge.folds or 0)
-    ]
-    size, total = sum(recipe.layers), len(challenge.train)
-    while size >= 0:
-        errors = rows = 0
-        for descent, check in folds:
-            network = (yield from descent.down_to(size)).network
-            if network.hidden_neurons > size:
-                return
-            if network.hidden_neurons < size:  # It skipped this size: meet it at its own.
-                size = network.hidden_neurons
-                break
-            errors, rows = errors + count_errors(network, check), rows + len(check)
-            expected = bar * rows / total
-            if errors > expected + 2 * math.sqrt(expected) + 1:
-                yield SizeErrors(size, math.ceil(errors * total / rows), rows == total)
-                return
-        else:
-            yield SizeErrors(size, errors, True)
-            size -= 1
-
-
-def _candidate(step: Step, size: SizeErrors, challenge: Challenge) -> Candidate:
-    return Candidate.of(
-        step.network, step.recipe, step.epochs, challenge, validation_errors=size.errors
-    )
-
-
-def _reason(best: SizeErrors, allowed: int, challenge: Challenge) -> str:
-    floor, accuracy = challenge.rules.floor_text, 1 - best.errors / len(challenge.train)
-    if not best.complete:
-        return f"hopeless: its first folds averaged {accuracy:.1%}, and the floor is {floor}"
-    if best.errors <= allowed:
-        return f"reached {floor} in cross-validation, but not when trained on all training rows"
-    return f"never reached {floor}: at best {best.errors:,} cross-validated errors ({accuracy:.2%})"
+    def miss(self) -> Miss | None:
+        if self.passed:
+            return None
+        rules, rows = self.challenge.rules, len(self.challenge.train)
+        if not self.tried:
+            return Miss(f"never reached {rules.floor_text} on the training rows")
+        contenders = [each for each in self.tried if each.size < self.leader]
+        best = min(contenders or self.tried, key=self._errors_away)
+        away = self._errors_away(best) if contenders else math.inf
+        accuracy = f"{1 - best.errors / rows:.2%}"
+        if not contenders:
+            return Miss("no better than the networks already found", away)
+        if not best.complete:
+            cause = f"hopeless: its first folds averaged {accuracy}, and the floor is"
+            return Miss(f"{cause} {rules.floor_text}", away)
+        if best.errors > self.allowed:
+            return Miss(
+                f"never reached {rules.floor_text}: at best {accuracy} cross-validated", away
+            )
+        if away:
+            return Miss(f"a class fell under the recall of {rules.recall_text}", away)
+        return Miss(
+            f"reached {rules.floor_text} in cross-validation, but not on the training rows", 1
+        )

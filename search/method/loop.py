@@ -40,7 +40,9 @@ def _activate(names: tuple[str, ...], choice: Any, period: Any, z: Any) -> Any:
     return output
 
 
-def _gradient(layout: Layout, choices: list[Any], weights: Any, x: Any, y: Any) -> Any:
+def _gradient(
+    layout: Layout, choices: list[Any], weights: Any, x: Any, y: Any, leniency: Any
+) -> Any:
     """The gradient of softmax cross-entropy, for all the padded arrays end to end."""
     depth, shapes = len(layout.activations), layout.shapes
     with tf.GradientTape() as tape:
@@ -51,7 +53,10 @@ def _gradient(layout: Layout, choices: list[Any], weights: Any, x: Any, y: Any) 
         activations = [partial(_activate, *mixture) for mixture in mixtures]
         logits = forward(x, layers, activations, arrays[-1] if layout.shortcut else None)[-1]
     odds = tf.exp(tf.maximum(logits - tf.reduce_max(logits, 0), -30.0))
-    error = odds / tf.reduce_sum(odds, 0) - tf.one_hot(y, logits.shape[0], axis=0)
+    chances, truth = odds / tf.reduce_sum(odds, 0), tf.one_hot(y, logits.shape[0], axis=0)
+    error = chances - truth
+    if leniency is not None:  # Rows that a small model cannot get right stop pulling at it.
+        error *= tf.exp(leniency * tf.math.log(tf.reduce_sum(chances * truth, 0)))
     return tape.gradient(logits, weights, error / y.shape[0])
 
 
@@ -70,14 +75,15 @@ def compile_loop(layout: Layout) -> Any:
 
     def train(state: Any, wiring: Any, axes: Any, data: Any, plan: Any) -> Any:
         done, steps, rate, slope, decay, sparsity, boost, beta1, beta2 = tf.unstack(plan)
-        (index, sign, choices), (xs, ys, noise) = wiring, data
+        (index, sign, choices), (xs, ys, noise, leniency) = wiring, data
 
         def step(i: Any, values: Any, mean: Any, square: Any, history: Any) -> Any:
             time, batch = tf.cast(i, "float32"), i % xs.shape[0]
             x = xs[batch]
             if noise is not None:
                 x += _window(noise, tf.cast(done, "int32") + i, x.shape)
-            pull = sign * _gradient(layout, choices, sign * tf.gather(values, index), x, ys[batch])
+            weights = sign * tf.gather(values, index)
+            pull = sign * _gradient(layout, choices, weights, x, ys[batch], leniency)
             gradient = tf.math.unsorted_segment_sum(pull, index, values.shape[0])
             if axes is not None:
                 history = tf.tensor_scatter_nd_update(history, [[i % HISTORY]], [gradient])

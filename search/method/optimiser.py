@@ -23,10 +23,12 @@ class Optimiser:
     decay: float = 0.0
     sparsity: float = 0.0
     noise: Array | None = None  # A batch of cells and NOISE_WINDOWS more.
+    leniency: float | None = None
+    spare: tuple[str, ...] = ()  # Activations for which the loop keeps room. See `Packing`.
     betas: tuple[float, float] = (0.95, 0.99)
 
     def __post_init__(self) -> None:
-        self.packing, self.steps = Packing(self.model), 0
+        self.packing, self.steps = Packing(self.model, self.spare), 0
         self.loop = compile_loop(self.packing.layout)
         self.axes: Array | None = None
         shape: tuple[int, ...] = (len(self.packing.index) + 1,)
@@ -44,7 +46,8 @@ class Optimiser:
         plan = np.array([self.steps, steps, rate, slope, *pulls, boost, *self.betas], "float32")
         state = self.values, self.mean, self.square
         wiring = self.packing.index, self.packing.sign, self.packing.choices
-        results = self.loop(state, wiring, self.axes, (xs, ys, self.noise), plan)
+        leniency = None if self.leniency is None else np.array(self.leniency, np.float32)
+        results = self.loop(state, wiring, self.axes, (xs, ys, self.noise, leniency), plan)
         self.values, self.mean, self.square, history = map(np.asarray, results)
         self.steps += steps
         if self.axes is not None and np.isfinite(history).all():

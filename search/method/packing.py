@@ -13,6 +13,7 @@ from search.method.model import Model
 from search.method.tying import spread_over
 
 PERIOD_SCALE = 8.0  # A period is exp(value / this): always positive, and moved by small steps.
+ROOM = 16  # The least padded width of a layout with room to spare.
 
 
 class Layout(NamedTuple):
@@ -31,13 +32,20 @@ class Layout(NamedTuple):
 
 
 class Packing:
-    """Numbers a model's learned values from 1. Value 0 stands for every weight that is absent."""
+    """Numbers a model's learned values from 1. Value 0 stands for every weight that is absent.
 
-    def __init__(self, model: Model) -> None:
+    With `spare` activations, the layout has room for those and for many sizes. That suits short
+    trainings, where one more compile costs as much as twenty of them.
+    """
+
+    def __init__(self, model: Model, spare: tuple[str, ...] = ()) -> None:
         self.model, self.ties = model, _ties(model)
         hidden = [width + -width % 4 for width in model.layers]
+        if spare:
+            hidden = [max(ROOM, 1 << (width - 1).bit_length()) for width in hidden]
         widths = (model.weights[0].shape[1] - 1, *hidden, len(model.weights[-1]))
-        self.layout = Layout(widths, tuple(map(_names, model.blocks)), model.shortcut is not None)
+        names = tuple(_names(layer, spare) for layer in model.blocks)
+        self.layout = Layout(widths, names, model.shortcut is not None)
         padded = [np.zeros(shape, np.int32) for shape in self.layout.shapes]
         for matrix, ties in zip(padded, self.ties, strict=True):
             matrix[: len(ties), np.r_[: ties.shape[1] - 1, -1]] = ties  # The bias stays last.
@@ -45,9 +53,9 @@ class Packing:
         self.index, self.sign = abs(flat), np.sign(flat).astype(np.float32)
         # Which of its layer's activations each neuron has.
         self.choices = [np.zeros((width, 1), np.int32) for width in hidden]
-        for choice, layer in zip(self.choices, model.blocks, strict=True):
-            names, neurons = _names(layer), by_neuron(layer)
-            choice[: len(neurons), 0] = [names.index(each.activation) for each in neurons]
+        for choice, layer, known in zip(self.choices, model.blocks, names, strict=True):
+            neurons = by_neuron(layer)
+            choice[: len(neurons), 0] = [known.index(each.activation) for each in neurons]
 
     def pack(self, length: int) -> Array:
         model, values = self.model, np.zeros(length, np.float32)
@@ -92,8 +100,8 @@ def _for_each_row(ties: Array, rows: int) -> Array:
     return np.asarray(ties + np.sign(ties) * ties.max() * np.arange(rows)[:, None])
 
 
-def _names(layer: Layer) -> tuple[str, ...]:
-    names = {block.activation for block in layer}
+def _names(layer: Layer, spare: tuple[str, ...]) -> tuple[str, ...]:
+    names = {*spare, *(block.activation for block in layer)}
     # An activation that repeats usually comes with its plain form, so one loop serves both.
     return tuple(sorted(names | {ACTIVATIONS[name].repeats or name for name in names}))
 

@@ -48,6 +48,7 @@ class Recipe:
     retrain_epochs: int = 200
     further_epochs: int = 0  # The first training of a stored network that is continued.
     tries: int = 2  # Removals to try before the model counts as stuck.
+    skips: int = 0  # The cheapest removals to pass over at first: an earlier trial has tried them.
     loosenings: int = 0  # Items that a stuck model may untie,
     regrows: int = 0  # and how often it may then regrow without reaching a new smallest size.
     shortcut: str = ""  # What the output layer also reads: one field, "all" the inputs, or nothing.
@@ -56,6 +57,13 @@ class Recipe:
     ceiling: int = 0  # and the most hidden neurons to which it may grow.
     tighten: bool = False  # Whether each class's region is drawn in around its training rows.
     keeps_misses: bool = False  # Whether a smaller network that nearly fits is reported last.
+    # With rungs, the model takes each of these costs in turn, whether or not it fits there.
+    rungs: tuple[int, ...] = ()
+    swaps: int = 0  # At the last rung, so many neurons are offered a replacement,
+    polish_epochs: int = 0  # and then the model trains for so long.
+    leniency: float = 0.0  # After the start, a row weighs its class's probability to this power.
+    margin: float = 1.0  # Standard errors by which training recall must clear its floor.
+    pool: int = 0  # Batches drawn at a time. 0 is about an epoch's worth.
     moves: tuple[Move, ...] = ()  # What the search did to the start to reach one network.
 
     @property

@@ -11,25 +11,32 @@ from search.method.model import Model, Shortcut
 from search.method.tying import make_orbit, make_shortcut
 from search.method.wiring import groups_of, shortcut_of, templates_of
 
+FAR = 5  # A cell this many times the usual range beyond that range is trained on as if it were not.
+
 
 @dataclass(frozen=True)
 class Scaling:
     centre: Array
     spread: Array
+    bounds: Array | None = None  # The least and most that training sees, if any cell is far out.
 
     @classmethod
     def of(cls, x: Array, symmetry: Symmetry | None) -> "Scaling":
+        bounds = _bounds(x, symmetry)
+        x = x if bounds is None else np.clip(x, *bounds)
         centre, spread = x.mean(axis=0, dtype=float), x.std(axis=0, dtype=float)
         if symmetry:  # Items share a scale, or tied weights would not stay equal.
             fields = x[:, : symmetry.columns].reshape(-1, len(symmetry.fields))
             centre[: symmetry.columns] = np.tile(fields.mean(axis=0, dtype=float), symmetry.items)
             spread[: symmetry.columns] = np.tile(fields.std(axis=0, dtype=float), symmetry.items)
         spread = spread.astype(np.float32)
-        return cls(centre.astype(np.float32), np.where(spread > 0, spread, np.float32(1)))
+        return cls(centre.astype(np.float32), np.where(spread > 0, spread, np.float32(1)), bounds)
 
     def inputs(self, x: Array) -> Array:
         """Scaled rows, as (features, rows)."""
         inputs = x.T.astype(np.float32, order="C")
+        if self.bounds is not None:
+            np.clip(inputs, *self.bounds[:, :, None], out=inputs)
         inputs -= self.centre[:, None]
         return np.divide(inputs, self.spread[:, None], out=inputs)
 
@@ -70,3 +77,18 @@ class Scaling:
 
     def _at_centre(self, weights: Array) -> Array:
         return np.asarray(np.sort(weights * self.centre).sum(axis=1))  # Sorted: ties stay exact.
+
+
+def _bounds(x: Array, symmetry: Symmetry | None) -> Array | None:
+    """One wild cell would otherwise set its column's scale, and flatten all the rest."""
+    ordered = np.sort(x[:: 1 + len(x) // 2048].astype(np.float32), axis=0)
+    trimmed = min(1 + len(ordered) // 100, (len(ordered) - 1) // 2)
+    low, high = ordered[trimmed], ordered[-1 - trimmed]
+    reach = np.where(high > low, FAR * (high - low), np.inf)
+    bounds = np.array([low - reach, high + reach], np.float32)
+    if symmetry:
+        own = bounds[:, : symmetry.columns].reshape(2, symmetry.items, -1)
+        bounds[:, : symmetry.columns] = np.tile([own[0].min(0), own[1].max(0)], symmetry.items)
+    return (
+        bounds if (x.min(axis=0) < bounds[0]).any() or (x.max(axis=0) > bounds[1]).any() else None
+    )

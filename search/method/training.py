@@ -1,6 +1,7 @@
 """Training models on one set of rows: how rows are drawn, and the learning rate's schedule."""
 
 from collections.abc import Callable, Generator
+from functools import cached_property
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from search.method.screening import Sample
 from search.method.starting import random_start
 
 Augment = Callable[[Array, np.random.Generator], Array]
+_SCALING_CELLS = 1 << 22
 
 
 class Trainer:
@@ -30,15 +32,36 @@ class Trainer:
         classes: int,
         symmetry: Symmetry | None = None,
         augment: Augment | None = None,
+        rows: Array | None = None,
     ) -> None:
-        self.recipe, self.x, self.y, self.classes = recipe, x, y.astype(np.int32), classes
-        self.symmetry, self.augment = symmetry, augment or (lambda x, _: x)
+        """Given `rows`, it trains on those of `x` alone, and keeps no copy of them."""
+        self._table, self._rows = x, np.arange(len(y)) if rows is None else rows
+        self.recipe, self.y, self.classes = recipe, y[self._rows].astype(np.int32), classes
+        self.columns, self.symmetry = x.shape[1], symmetry
+        self.augment, self._copies = augment or (lambda x, _: x), 16 if augment else 1
         self.random, self.drawn = np.random.default_rng(recipe.seed), 0
-        self.scaling = Scaling.of(x, symmetry)
+        self.scaling = Scaling.of(self.take(self.spread_evenly(_SCALING_CELLS)), symmetry)
         self.rarity = np.bincount(self.y)[self.y] ** -float(recipe.balance)
-        self.hardness = np.ones(len(y))  # Each row's running loss.
-        copies = 16 if augment else 1  # Whether a model fits is judged on these rows.
-        self.check = self.augment(np.tile(x, (copies, 1)), self.random), np.tile(self.y, copies)
+        self.hardness = np.ones(len(self.y))  # Each row's running loss.
+
+    @property
+    def x(self) -> Array:
+        return self._table if len(self.y) == len(self._table) else self.take(np.s_[:])
+
+    @cached_property
+    def check(self) -> tuple[Array, Array]:
+        """The rows on which a model is judged to fit."""
+        x = self.augment(np.tile(self.x, (self._copies, 1)), self.random)
+        return x, np.tile(self.y, self._copies)
+
+    def take(self, rows: Array | slice) -> Array:
+        return self._table.take(self._rows[rows], axis=0)
+
+    def spread_evenly(self, cells: int) -> Array:
+        """Every row, or as many from all over as hold about this many cells."""
+        if len(self.y) * self.columns <= cells:
+            return np.arange(len(self.y))
+        return np.random.default_rng(0).permutation(len(self.y))[: cells // self.columns]
 
     @property
     def epochs(self) -> int:
@@ -48,7 +71,7 @@ class Trainer:
         return self.scaling.inputs(x)
 
     def start(self) -> Model:
-        model = random_start(self.recipe, self.x.shape[1], self.classes, self.symmetry, self.random)
+        model = random_start(self.recipe, self.columns, self.classes, self.symmetry, self.random)
         if model.layers == (0,):  # Or the first neurons to grow would be spent on the class sizes.
             shares = np.bincount(self.y, self.rarity, self.classes) / self.rarity.sum()
             model.weights[-1][:, -1] = np.log(shares + 1e-6)
@@ -58,7 +81,8 @@ class Trainer:
         """Continue from a stored network, and from the epochs that it has already used."""
         self.drawn = epochs * len(self.y)
         model = self.scaling.model(network, self.symmetry)
-        self.hardness = self._losses(model) + 1e-12
+        if self.recipe.focus:
+            self.hardness = self._losses(model) + 1e-12
         return model
 
     def draw(self, count: int) -> tuple[Array, Array]:
@@ -68,7 +92,7 @@ class Trainer:
         edges = (np.cumsum(chance) * count + self.random.random()).astype(int)
         rows = np.repeat(np.arange(len(edges)), np.diff(edges, prepend=0))
         rows = np.resize(self.random.permutation(rows), count)
-        return self._inputs(self.x.take(rows, axis=0)), self.y[rows]
+        return self._inputs(self.take(rows)), self.y[rows]
 
     def sample(self, model: Model, count: int) -> Sample:
         """Up to `count` rows that stand for all: the model's hardest, and weighted easy ones."""
@@ -78,7 +102,9 @@ class Trainer:
         rows = np.flatnonzero(self.random.random(len(hard)) < chance)
         return Sample(x[:, rows], self.y[rows], (1 / chance[rows]).astype(np.float32))
 
-    def train(self, model: Model, epochs: int) -> Generator[Progress, None, Model]:
+    def train(
+        self, model: Model, epochs: int, leniency: float = 0.0
+    ) -> Generator[Progress, None, Model]:
         """Warm the learning rate up, hold it, and take it down to zero over the last 40%."""
         recipe, batch = self.recipe, min(self.recipe.batch, len(self.y))
         optimiser = Optimiser(
@@ -88,11 +114,15 @@ class Trainer:
             decay=recipe.decay,
             sparsity=recipe.sparsity,
             noise=self._noise(batch),
+            leniency=leniency if recipe.rungs else None,
+            spare=recipe.palette if recipe.rungs else (),
         )
-        total, pool = epochs * len(self.y) // batch, (len(self.y) // batch // 64 + 1) * 64
+        total = epochs * len(self.y) // batch
+        pool = recipe.pool or (len(self.y) // batch // 64 + 1) * 64
+        between_draws = max(pool, min(16 * pool, 500 if recipe.block else 1000))
         warm = min(HISTORY, total // 4 + 1)
         while (done := optimiser.steps) < total:
-            steps = min(total - done, max(pool, 500 if recipe.block else 1000) if done else warm)
+            steps = min(total - done, between_draws if done else warm)
             rates = recipe.rate * np.interp([done, done + steps], [0.6 * total, total], [1, 0])
             if not done:  # The first gradients only measure the axes.
                 rates *= [0, 0.03 if recipe.block else 1]
@@ -100,10 +130,14 @@ class Trainer:
             xs = np.ascontiguousarray(x.reshape(-1, pool, batch).swapaxes(0, 1))
             model = optimiser.run(xs, y.reshape(pool, batch), steps, *rates)
             self.drawn += steps * batch
-            losses = self._losses(model)
+            with np.errstate(all="ignore"):
+                losses = (
+                    self._losses(model) if recipe.focus else model.losses(x[:, :1024], y[:1024])
+                )
             if not np.isfinite(losses).all():
                 break
-            self.hardness = 0.7 * self.hardness + 0.3 * (losses + 1e-12)
+            if recipe.focus:
+                self.hardness = 0.7 * self.hardness + 0.3 * (losses + 1e-12)
             yield Progress(self.epochs, model.layers, float(losses.mean()))
         return model
 
@@ -125,5 +159,5 @@ class Trainer:
     def _noise(self, batch: int) -> Array | None:
         if not self.recipe.noise:
             return None
-        cells = batch * self.x.shape[1] + NOISE_WINDOWS
+        cells = batch * self.columns + NOISE_WINDOWS
         return np.asarray(self.recipe.noise * self.random.standard_normal(cells, np.float32))

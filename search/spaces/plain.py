@@ -1,97 +1,192 @@
-"""The search space of a challenge with no symmetry.
+"""The search space of a challenge with no symmetry: a start, and a ladder of sizes below it.
 
-Some tables are hard to generalise from and others are hard to fit, so there are two styles of
-training: `smooth` adds noise and a pull towards zero, and `sharp` takes whitened steps.
+A trial aims just under the leader. Most keep some settings of a trial that did well there, and
+let the sampler choose the rest.
 """
 
+import math
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
 from optuna import Trial
 
+from objectives.activations import ACTIVATIONS
+from objectives.challenge import Challenge
+from objectives.costs import column_of_each_input
+from objectives.integer import ACTIVATIONS_IN_INTEGERS
+from objectives.rules import Rules
+from search.method.packing import ROOM
 from search.method.recipe import Recipe
 from search.problem import Problem
 from search.spaces.presets import preset
 from search.spaces.standing import Standing
 
-_FIRST_WIDTH = 12
-_OUTLINE = ("style", "activation0")
-_REGULARISATION = ("noise", "root_sparsity", "sharp_noise")
-_USUAL: dict[str, dict[str, Any]] = {
-    "smooth": {"activation0": "relu", "rate": 0.01, "noise": 0.5, "root_sparsity": 0.22},
-    "sharp": {"activation0": "gaussian", "rate": 0.025, "sharp_noise": 0.01},
-}
+_FIRST_ACTIVATIONS = ("silu", "gaussian", "abs", "tanh", "relu")  # The likeliest to win first.
+_SHARP = {"input_noise": 0.03, "root_sparsity": 0.0, "leniency": 0.5}  # For many rows,
+_SMOOTH = {"input_noise": 0.4, "root_sparsity": 0.15, "leniency": 0.0}  # and for few.
+_USUAL = {"rate": 0.04, "decay": 0.003, "length": 3.0, "spare": 0.5, "swaps": 0, "margin": 1.5}
+_OPENING = 6
+_KEPT = 0.65  # The chance that each setting is inherited.
+_STEPS = 700  # Of a retraining.
+_POOL_CELLS = 1 << 23
 
 
-def choose_recipe(trial: Trial, problem: Problem, seed: int, standing: Standing) -> Recipe:
-    with preset(trial, _preset_params(problem, trial.number, standing.params)):
-        return suggest_recipe(trial, problem, seed, standing.smallest)
+@dataclass(frozen=True)
+class Plan:
+    """A recipe, and which of its rungs are to be judged."""
+
+    recipe: Recipe
+    aim: int | None = None  # The first that is. By default, all.
+    surveys: bool = False  # Whether those that cannot lead are wanted too, for the curve.
 
 
-def _preset_params(problem: Problem, number: int, best: dict[str, Any]) -> dict[str, Any]:
-    """What a trial takes as given. `best` holds the parameters of the best trial so far.
+def choose(trial: Trial, problem: Problem, seed: int, standing: Standing) -> Plan:
+    random, number = np.random.default_rng(seed), trial.number
+    surveys = number % 12 == 2
+    # Now and then, a better network of the leader's own size is worth having.
+    aim = None if surveys or standing.smallest is None else standing.smallest - (number % 7 != 6)
+    with preset(trial, _given_params(problem, number, standing, random)):
+        layers = _suggest_layers(trial, problem, aim, standing)
+        activations = tuple(
+            str(trial.suggest_categorical(f"activation{depth}", _activations(problem)))
+            for depth in range(len(layers))
+        )
+        recipe = _suggest_training(trial, problem, Recipe(seed, layers, activations))
+    if layers and (surveys or (aim is None and number < _OPENING)):  # A quick look at many sizes.
+        recipe = replace(recipe, swaps=0, polish_epochs=0)
+    rungs = _rungs(_cost_of_start(layers, problem.challenge), aim)
+    aim = None if aim is None else max(aim, rungs[-1])
+    strides = sum(size >= (aim or 0) for size in rungs) + 3
+    recipe = _within_epochs(replace(recipe, rungs=rungs), strides, problem.challenge.rules)
+    return Plan(recipe, aim, surveys)
 
-    The first four try each style, with no hidden layer and then with one. After them, two trials
-    in three keep the best one's outline, and one of those its regularisation too: a search is too
-    short to keep finding them again.
-    """
-    if number >= 4:
-        if number % 3 == 0 or "width0" not in best:
-            return {}
-        kept = _OUTLINE + (_REGULARISATION if number % 3 == 1 else ())
-        depth = sum(name.startswith("width") for name in best)
-        return _at_depth(depth) | {name: best[name] for name in kept if name in best}
-    rows, columns = problem.challenge.train.x.shape
-    style = "sharp" if (rows > 100 * columns) != number % 2 else "smooth"
-    fixed = _at_depth(number // 2) | _USUAL[style] | {"style": style, "length": 1.0, "decay": 0.005}
-    if fixed["activation0"] not in problem.activations:
-        del fixed["activation0"]
-    return fixed
+
+def _activations(problem: Problem) -> list[str]:
+    usable = ACTIVATIONS_IN_INTEGERS if problem.challenge.rules.integer else ACTIVATIONS
+    return sorted(name for name in problem.activations if name in usable)
 
 
-def suggest_recipe(trial: Trial, problem: Problem, seed: int, smallest: int | None) -> Recipe:
-    """`smallest` is the size to beat. Starts are a little wider, or grow until one passes."""
-    challenge, choices = problem.challenge, sorted(problem.activations)
-    rules, (rows, columns) = challenge.rules, challenge.train.x.shape
-    size = _FIRST_WIDTH + 3 * trial.number if smallest is None else smallest
-    deepest = min(rules.max_depth, 1 + trial.number // 6, size)
-    layers: list[int] = []
-    activations: list[str] = []
-    for i in range(deepest):
-        if trial.suggest_categorical(f"after{i}", ["stop", "deeper"]) == "stop":
-            break
-        low, high = (2, size // 2 + 2) if i else (size, size + size // 4 + 2)
-        widths = min(low, rules.max_width), min(high, rules.max_width)
-        layers.append(trial.suggest_int(f"width{i}", *widths))
-        activations.append(trial.suggest_categorical(f"activation{i}", choices))
-    settings: dict[str, Any]
-    if trial.suggest_categorical("style", list(_USUAL)) == "smooth":
-        noise = trial.suggest_float("noise", 0.1, 0.9)
-        settings = {"noise": noise, "sparsity": trial.suggest_float("root_sparsity", 0, 0.5) ** 2}
+def _given_params(
+    problem: Problem, number: int, standing: Standing, random: np.random.Generator
+) -> dict[str, Any]:
+    """The opening trials try each activation, and later ones vary a good trial's settings."""
+    (rows, columns), known = problem.challenge.train.x.shape, _activations(problem)
+    firsts = [name for name in _FIRST_ACTIVATIONS if name in known] or known
+    style = _SHARP if (rows > 50 * columns) != (number == 3) else _SMOOTH
+    counts = np.bincount(problem.challenge.train.y)
+    is_lopsided = any(
+        counts[each] < counts.max() / 10 for each in problem.challenge.rules.protected
+    )
+    usual = _USUAL | style | {"balance": 0.5 * is_lopsided}
+    if number < _OPENING or not standing.promising:
+        turn = {0: 0, 1: 1, 2: 1, 3: 0, 4: 2, 5: 2}.get(number, number)
+        return usual | {"after1": "stop", "activation0": firsts[turn % len(firsts)]}
+    good = standing.promising[random.integers(len(standing.promising))]
+    kept = {name: value for name, value in good.items() if random.random() < _KEPT}
+    # Another depth, or a period, needs a loop of its own, so those are tried less often.
+    if number % 12 != 11:
+        kept["after1"] = good.get("after1", "stop")
+        kept.setdefault("activation0", firsts[random.integers(len(firsts))])
+    if number % 2:
+        kept.setdefault("root_sparsity", good.get("root_sparsity", 0.0))
+    return kept
+
+
+def _suggest_layers(
+    trial: Trial, problem: Problem, aim: int | None, standing: Standing
+) -> tuple[int, ...]:
+    challenge, rules = problem.challenge, problem.challenge.rules
+    if problem.parent:
+        return tuple(problem.parent.candidate.layers)
+    if problem.start:
+        return problem.start
+    if not rules.max_depth or _tries_no_hidden_layer(challenge, trial.number, aim):
+        return ()
+    spare = trial.suggest_float("spare", 0, 1.2)
+    if standing.smallest is None:  # Wider and wider, and then round again.
+        width = ROOM << min(standing.trials // 2, 4) % 4
+    elif rules.cost != "neurons":
+        width = trial.suggest_int("start_width", 2, 4 * ROOM, log=True)
+    elif aim is None:
+        width = max(ROOM, 2 * standing.smallest)
     else:
-        weights = sum(a * b for a, b in pairwise([columns, *layers, len(challenge.classes)]))
-        block = 256 if weights < 1000 else 32 if weights < 4000 else 0  # Whitening costs time.
-        settings = {"noise": trial.suggest_float("sharp_noise", 0.003, 0.3, log=True)}
-        settings |= {"block": block, "boost": 0.1}
+        room = max(ROOM, 1 << aim.bit_length())
+        width = min(math.ceil(aim * (1 + spare)), room)
+    layers = [min(max(width, 1), rules.max_width)]
+    while len(layers) < min(rules.max_depth, 1 + trial.number // 10):
+        if trial.suggest_categorical(f"after{len(layers)}", ["stop", "deeper"]) == "stop":
+            break
+        layers.append(max(1, layers[-1] // 2))
+    return tuple(layers)
+
+
+def _tries_no_hidden_layer(challenge: Challenge, number: int, aim: int | None) -> bool:
+    """First of all if a linear model is near the floor. Otherwise now and then, for the curve."""
+    reference, floor = challenge.reference, float(challenge.rules.floor)
+    is_near = not reference or 1 - reference.linear <= 1.1 * (1 - floor) + 3 / len(challenge.train)
+    if challenge.rules.cost == "neurons" and aim is not None and aim <= 0:
+        return is_near or number % 2 == 0
+    return number in ((0, 3) if is_near else ()) or number % 25 == 9
+
+
+def _suggest_training(trial: Trial, problem: Problem, start: Recipe) -> Recipe:
+    challenge = problem.challenge
+    rows, columns = challenge.train.x.shape
+    batch = max(1, min(len(challenge.trainable) // 3, 256 if rows > 100 * columns else 128))
     # Lengths are chosen in steps, since an epoch of a small table is only a step or two.
-    batch = min(rows // 2, 128 if rows < 10_000 else 512)
-    steps = 1500 * trial.suggest_float("length", 0.7, 2.5, log=True) * max(1, rows / 20_000) ** 0.5
-    epochs = min(steps * batch / rows, rules.max_epochs / 4)
-    return Recipe(
-        seed=seed,
-        layers=tuple(layers),
-        activations=tuple(activations),
-        rate=trial.suggest_float("rate", 5e-3, 4e-2, log=True),
-        decay=trial.suggest_float("decay", 1e-3, 0.03, log=True),
+    epochs = _STEPS * max(1, rows / 20_000) ** 0.5 * batch / (0.8 * rows)
+    is_protected, swaps = challenge.rules.protected, challenge.rules.cost == "neurons"
+    plain = [name for name in _activations(problem) if not ACTIVATIONS[name].repeats]
+    return replace(
+        start,
+        rate=trial.suggest_float("rate", 0.01, 0.1, log=True),
+        decay=trial.suggest_float("decay", 3e-4, 0.03, log=True),
+        noise=trial.suggest_float("input_noise", 0.005, 0.8, log=True),
+        sparsity=trial.suggest_float("root_sparsity", 0, 0.3) ** 2,
+        leniency=trial.suggest_float("leniency", 0, 1),
+        swaps=trial.suggest_int("swaps", 0, 3) if swaps else 0,
+        balance=trial.suggest_float("balance", 0, 1) ** 2 if is_protected else 0.0,
+        margin=trial.suggest_float("margin", 0.5, 3) if is_protected else 0.0,
+        focus=0.0,  # Hard rows are often mislabelled ones.
         batch=batch,
-        balance=0.0,  # Every error counts the same, and hard rows are often mislabelled ones.
-        focus=0.0,
-        start_epochs=max(1, round(epochs)),
-        retrain_epochs=max(1, round(epochs / (2 if settings.get("block") else 3))),
-        tries=1,
-        **settings,
+        pool=max(1, min(rows // batch + 1, _POOL_CELLS // (batch * columns))),
+        start_epochs=math.ceil(1.5 * epochs),
+        retrain_epochs=math.ceil(epochs),
+        polish_epochs=math.ceil(epochs * trial.suggest_float("length", 1.5, 12, log=True)),
+        palette=tuple(plain or _activations(problem)),
+        shortcut="all" if problem.shortcuts else "",
     )
 
 
-def _at_depth(depth: int) -> dict[str, Any]:
-    return {f"after{i}": "deeper" if i < depth else "stop" for i in range(depth + 1)}
+def _cost_of_start(layers: tuple[int, ...], challenge: Challenge) -> int:
+    widths = [len(challenge.columns), *layers, len(challenge.classes)]
+    return {
+        "neurons": sum(layers),
+        "weights": sum(before * after for before, after in pairwise(widths)),
+        "inputs": int(column_of_each_input(challenge).max()) + 1,
+    }[challenge.rules.cost]
+
+
+def _rungs(top: int, aim: int | None) -> tuple[int, ...]:
+    """Long strides down to the aim, and short ones after it."""
+    rungs = [top]
+    while (last := rungs[-1]) > 1:
+        if aim is not None and last > aim:
+            rungs.append(max(aim, 1, min(last - 1, round(0.75 * last))))
+        else:
+            rungs.append(min(last - 1, round((0.8 if aim is None else 0.92) * last)))
+    return tuple(rungs)
+
+
+def _within_epochs(recipe: Recipe, strides: int, rules: Rules) -> Recipe:
+    """Shorten every training alike, until so many strides and a polish are within the limit."""
+    retrainings = strides + 2 * recipe.swaps + 2
+    needed = recipe.start_epochs + retrainings * recipe.retrain_epochs + 1.5 * recipe.polish_epochs
+    lengths = ("start_epochs", "retrain_epochs", "polish_epochs")
+    shorter: dict[str, Any] = {
+        name: max(1, int(getattr(recipe, name) * min(1, rules.max_epochs / needed)))
+        for name in lengths
+    }
+    return replace(recipe, **shorter)

@@ -1,31 +1,29 @@
 """How far a study has got, which is what its next trial has to beat."""
 
-import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import optuna
 from optuna.trial import TrialState
 
+_NEAREST = 2
+
 
 @dataclass(frozen=True)
 class Standing:
-    smallest: int | None = None  # The hidden neurons of the best network that passed.
-    closest: float = math.inf  # Until one passes, the fewest errors so far. After that, 0.
-    params: dict[str, Any] = field(default_factory=dict)  # Those of the best trial.
+    smallest: int | None = None  # The cost of the best network that passed.
+    # The parameters of the trial that found it, and of the later ones that missed by least.
+    promising: list[dict[str, Any]] = field(default_factory=list)
     trials: int = 0  # How many have ended.
 
 
 def standing_of(study: optuna.Study) -> Standing:
     passed = study.get_trials(deepcopy=False, states=[TrialState.COMPLETE])
     pruned = study.get_trials(deepcopy=False, states=[TrialState.PRUNED])
-    if passed:
-        best = min(passed, key=lambda trial: trial.values[0])
-        return Standing(int(best.values[0]), 0, best.params, len(passed) + len(pruned))
-    missed = [
-        Standing(None, errors, trial.params)
-        for trial in pruned
-        for errors in trial.intermediate_values.values()
-    ]
-    closest = min(missed, key=lambda standing: standing.closest, default=Standing())
-    return replace(closest, trials=len(pruned))
+    best = sorted(passed, key=lambda trial: trial.values[0])[:1]
+    smallest = int(best[0].values[0]) if best else None
+    since = min((each.number for each in passed if int(each.values[0]) == smallest), default=-1)
+    missed = [each for each in pruned if each.number > since and each.intermediate_values]
+    missed.sort(key=lambda trial: min(trial.intermediate_values.values()))
+    promising = [each.params for each in best + missed[:_NEAREST]]
+    return Standing(smallest, promising, len(passed) + len(pruned))

@@ -4,16 +4,19 @@ import statistics
 from collections.abc import Callable
 from typing import Any
 
-from joblib import Parallel, cpu_count, delayed
+from joblib import Parallel, delayed
 
 from objectives.arrays import Array
 from objectives.challenge import Challenge
+from objectives.costs import cost_of
 from objectives.errors import FewestError
 from objectives.folds import fold_indices, rare_classes
+from objectives.network import Network
 from objectives.scoring import count_errors
 from search.method.recipe import Recipe
 from studies.storage import Study, ranking
 from studies.storage.details import find_trial, load_network
+from studies.workers.capacity import worker_count
 
 
 def cross_validate(
@@ -28,40 +31,51 @@ def cross_validate(
     if entry is None:
         raise FewestError(f"study {study.name!r} has no leader yet: search on, or pass --trial")
     saved, challenge = load_network(study, entry), study.challenge()
-    size, notes = saved.network.hidden_neurons, study.notes
+    size, notes = cost_of(saved.network, challenge), study.notes
     jobs = [
-        delayed(_retrain)(saved.recipe, size, challenge, fit, check)
+        delayed(_retrain)(saved.recipe, saved.network, size, challenge, fit, check)
         for fit, check in fold_indices(challenge, folds)
     ]
     results: list[dict[str, Any]] = []
-    for result in Parallel(min(workers or cpu_count(), folds), return_as="generator")(jobs):
+    for result in Parallel(min(workers or worker_count(challenge), folds), return_as="generator")(
+        jobs
+    ):
         results.append({"fold": len(results) + 1} | result)
         report(results[-1])
     if rare := rare_classes(challenge.train.y, challenge.classes, folds):
         notes.append(f"Some of the {folds} folds validate no row of a rare class: {rare}.")
-    if larger := sum(result["hidden_neurons"] > size for result in results):
-        notes.append(f"{larger} of the {folds} folds stopped short of {size} hidden neurons.")
+    if larger := sum(result["cost"] > size for result in results):
+        notes.append(
+            f"{larger} of the {folds} folds stopped short of {size} {challenge.rules.cost_noun}s."
+        )
     figures = {}
     for name in ("train_accuracy", "validation_accuracy"):
         values = [result[name] for result in results]
         figures[name] = {"mean": statistics.mean(values), "std": statistics.stdev(values)}
-    subject = {"study": study.name, "trial": entry.trial, "hidden_neurons": size}
+    subject = {"study": study.name, "trial": entry.trial, "hidden_neurons": entry.hidden_neurons}
     return subject | {"folds": results} | figures | {"notes": notes}
 
 
 def _retrain(
-    recipe: Recipe, size: int, challenge: Challenge, fit: Array, check: Array
+    recipe: Recipe, found: Network, size: int, challenge: Challenge, fit: Array, check: Array
 ) -> dict[str, Any]:
-    from search.judging.folds import Descent  # TensorFlow loads only in the processes that train.
+    # TensorFlow loads only in the processes that train.
+    from search.judging.cross_validation import Descent
+    from search.method.retraining import retraining_recipe
 
     sets = {"train": challenge.train.select(fit), "validation": challenge.train.select(check)}
     # Rows are split first and augmented after, and no validation or test row is ever drawn.
-    descent = Descent(recipe, challenge, sets["train"], sets["validation"], challenge.test)
-    for _ in descent.down_to(size):
-        pass
-    assert descent.step
-    network = descent.step.network
-    result: dict[str, Any] = {"hidden_neurons": network.hidden_neurons}
+    recipe = retraining_recipe(recipe, found, challenge.symmetry)
+    training = Descent(recipe, challenge, check).at(size)
+    try:
+        while True:
+            next(training)
+    except StopIteration as end:
+        network = end.value.network
+    result: dict[str, Any] = {
+        "hidden_neurons": network.hidden_neurons,
+        "cost": cost_of(network, challenge),
+    }
     for name, rows in sets.items():
         errors = count_errors(network, rows)
         result |= {f"{name}_rows": len(rows), f"{name}_errors": errors}

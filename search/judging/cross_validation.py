@@ -1,0 +1,136 @@
+"""One recipe, followed from a fresh start on each fold's training rows."""
+
+import math
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain
+
+import numpy as np
+
+from objectives.arrays import Array
+from objectives.challenge import Challenge
+from objectives.costs import cost_of
+from objectives.folds import fold_indices
+from objectives.scoring import recalls
+from search.method.following import follow
+from search.method.progress import Progress
+from search.method.recipe import Recipe
+from search.method.shrinking import Step, Training
+
+_SEEDS = 3  # A recipe without rungs may fail to fit, which the training rows alone show.
+_DOUBT = 1.5  # Standard deviations by which the first folds may be over their share of errors.
+
+
+class Descent:
+    """A recipe's way down on some of the training rows, followed only as far as it is asked to."""
+
+    def __init__(self, recipe: Recipe, challenge: Challenge, check: Array) -> None:
+        self.recipe, self.challenge, self.check = recipe, challenge, check
+        seeds = range(recipe.seed, recipe.seed + (1 if recipe.rungs else _SEEDS))
+        self._events: Iterator[Progress | Step] = chain.from_iterable(
+            follow(replace(recipe, seed=seed, polish_epochs=0), challenge, unseen=check)
+            for seed in seeds
+        )
+        self._steps: list[tuple[int, Step]] = []
+
+    def at(self, size: int) -> Training[Step]:
+        """The network that the recipe would end with, if `size` were its last rung."""
+        step = yield from self._down_to(size)
+        if self.recipe.polish_epochs:
+            return (yield from polished(step, size, self.recipe, self.challenge, self.check))
+        return step
+
+    def _down_to(self, size: int) -> Training[Step]:
+        """The first network that costs at most `size`, or else the smallest that there is."""
+        while not (found := [step for cost, step in self._steps if cost <= size and step.fits]):
+            event = next(self._events, None)
+            if event is None:
+                return min(self._steps, key=lambda each: (not each[1].fits, each[0]))[1]
+            if isinstance(event, Step):
+                self._steps.append((cost_of(event.network, self.challenge), event))
+            else:
+                yield event
+        return found[0]
+
+
+def polished(
+    step: Step, size: int, recipe: Recipe, challenge: Challenge, unseen: Array | None = None
+) -> Training[Step]:
+    """Train a network of this size further, as the recipe would at its last rung."""
+    if step.network.finite:
+        for event in follow(replace(recipe, rungs=(size,)), challenge, step, unseen):
+            if isinstance(event, Step):
+                step = event
+            else:
+                yield event
+    return step
+
+
+@dataclass(frozen=True)
+class Validation:
+    """The first folds at one size, or all of them if `complete`."""
+
+    size: int
+    errors: int  # Scaled up to all the training rows.
+    complete: bool
+    accuracies: list[float]
+    recalls: list[float | None]
+    steps: list[Step]
+
+
+class CrossValidation:
+    def __init__(self, recipe: Recipe, challenge: Challenge, repeat: int = 0) -> None:
+        folds = fold_indices(challenge, repeat=repeat)
+        self.challenge = challenge
+        self.descents = [Descent(recipe, challenge, check) for _, check in folds]
+        # Only the first fold's progress is reported, so that a learning curve is one network's.
+        self._shown = self.descents[0] if repeat == 0 else None
+        self.progress: Progress | None = None
+        self._scored: dict[tuple[int, int], tuple[Step, Array]] = {}
+
+    def at(
+        self, size: int, bar: float = math.inf, most_folds: int | None = None
+    ) -> Generator[Progress, None, Validation]:
+        """Score fold after fold, until they leave no hope of at most `bar` errors."""
+        train, steps, answers, wrong = self.challenge.train, [], [], []
+        for number, descent in enumerate(self.descents[:most_folds]):
+            if (number, size) not in self._scored:
+                step = yield from self.reported(descent.at(size), descent is self._shown)
+                x = train.x.take(descent.check, axis=0)
+                self._scored[number, size] = step, step.network.predict(x)
+            step, called = self._scored[number, size]
+            steps.append(step)
+            answers.append(called)
+            wrong.append(called != train.y[descent.check])
+            errors, share = sum(map(np.sum, wrong)), sum(map(len, wrong)) / len(train)
+            if errors > self._most_errors(bar, share):
+                break
+        true = np.concatenate([train.y[each.check] for each in self.descents[: len(steps)]])
+        return Validation(
+            size=size,
+            errors=math.ceil(errors / share),
+            complete=len(steps) == len(self.descents),
+            accuracies=[1 - float(each.mean()) for each in wrong],
+            recalls=recalls(true, np.concatenate(answers), len(self.challenge.classes)),
+            steps=steps,
+        )
+
+    def reported(self, training: Training[Step], shown: bool = False) -> Training[Step]:
+        """Other training repeats the last point, which still gives the caller a chance to stop."""
+        while True:
+            try:
+                progress = next(training)
+            except StopIteration as end:
+                step: Step = end.value
+                return step
+            if not self.progress or (shown and progress.epoch > self.progress.epoch):
+                self.progress = progress
+            yield self.progress
+
+    def _most_errors(self, bar: float, share: float) -> float:
+        """How many errors this share of the rows may hold, if all are to hold `bar`."""
+        reference, groups = self.challenge.reference, self.challenge.groups
+        if math.isinf(bar) or (reference and reference.ordered):
+            return bar  # Stretches of a file differ by far more than chance.
+        together = 1 if groups is None else np.mean(np.unique(groups, return_counts=True)[1] ** 2)
+        return bar * share + _DOUBT * math.sqrt(together * bar * share * abs(1 - share)) + 1
