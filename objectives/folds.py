@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from objectives.arrays import Array, row_numbers
-from objectives.challenge import Challenge, Rows
+from objectives.challenge import Challenge
 from objectives.errors import FewestError
 
 DEFAULT_FOLDS = 5
@@ -106,7 +106,3 @@ def _units(y: Array, groups: Array | None) -> tuple[Array, Array]:
     units = row_numbers(groups[:, None])
     rarest_first = np.lexsort((y, np.bincount(y)[y]))
     return units, y[rarest_first][np.unique(units[rarest_first], return_index=True)[1]]
-
-
-def split(rows: Rows, folds: int) -> list[tuple[Rows, Rows]]:
-    return [(rows.select(a), rows.select(b)) for a, b in sides(deal(rows.y, None, False, folds))]

@@ -14,8 +14,9 @@ from objectives.network import Network
 from objectives.options import DataOptions
 from objectives.poker.domain import POKER
 from objectives.poker.hands import ORDERED_HANDS
+from objectives.reference import Reference
 from objectives.rules import Rules
-from objectives.scorecard import Scorecard, accuracy_interval
+from objectives.scorecard import Scorecard, accuracy_interval, as_reached
 from objectives.scoring import count_errors
 from objectives.spec import RowSummary
 
@@ -70,7 +71,8 @@ def test_a_network_survives_storage(activations, seed):
     network = Network(weights, tuple(w[0] for w in weights), tuple(activations))
     x = random.standard_normal((9, 4))
     assert np.array_equal(Network.from_bytes(network.to_bytes()).logits(x), network.logits(x))
-    assert (network.hidden_neurons, network.parameters) == (4 * (depth - 1), 20 * depth)
+    assert network.hidden_neurons == 4 * (depth - 1)
+    assert network.parameters == 20 * depth + activations.count("periodic")
 
 
 def test_a_nan_network_gets_every_row_wrong():
@@ -87,3 +89,52 @@ def test_a_challenge_survives_storage():
 
 def test_the_interval_is_wilsons():
     assert accuracy_interval(10, 100) == pytest.approx((0.8256, 0.9448), abs=1e-4)
+
+
+ROWS = RowSummary("", 1000, "")
+TABLE = replace(
+    POKER,
+    kind="table",
+    train=ROWS,
+    test=ROWS,
+    folds=5,
+    classes=("common", "scarce", "hard"),
+    rules=Rules(Fraction(9, 10), recall=Fraction(1, 2), protected=(0, 1)),
+    reference=Reference((940, 41, 19)),
+)
+
+
+def result(**changes):
+    figures = {"train_errors": 50, "validation_errors": 60, "recalls": [0.99, 21 / 41, 0.0]}
+    return SimpleNamespace(layers=[3], epochs=1, **figures | changes)
+
+
+@pytest.mark.parametrize(
+    ("errors", "verdict", "sentence"),
+    [
+        (None, None, "It passes so far, and awaits its held-out score."),
+        (100, "met", "Met: 90.00% on the held-out rows"),
+        (118, "within the uncertainty", "Within the uncertainty: 88.20%"),
+        (119, "missed", "Missed: 88.10%"),
+    ],
+)
+def test_held_out_rows_give_one_of_three_words_and_never_fail_a_network(errors, verdict, sentence):
+    card = Scorecard.of(TABLE, result(test_errors=errors))
+    assert (card.passed, card.verdict) == (True, verdict)
+    assert card.sentence.startswith(sentence)
+    assert str(card.weakest) == "'hard' 0.0%"
+
+
+def test_a_protected_class_that_is_given_up_fails_by_the_rows_that_it_lacks():
+    card = Scorecard.of(TABLE, result(recalls=[0.99, 15 / 41, 0.0], validation_errors=103))
+    assert (card.passed, card.verdict, card.errors_away) == (False, "missed", 3 + 6)
+    assert str(card.given_up) == "'scarce' 36.5%"
+
+
+def test_a_point_of_the_curve_is_judged_by_what_it_reaches():
+    small = result(validation_errors=153, test_errors=150, recalls=[0.9, 15 / 41, 0.0])
+    spec = as_reached(TABLE, small)
+    assert (spec.rules.floor_text, spec.rules.recall_text) == ("84.7%", "36.5%")
+    assert Scorecard.of(spec, small).verdict == "met"
+    assert "own floor is 90%" in spec.notes[0] and "'scarce' 36.5%" in spec.notes[1]
+    assert as_reached(TABLE, result()).to_json() == TABLE.to_json()

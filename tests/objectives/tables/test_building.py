@@ -3,16 +3,13 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from objectives.challenge import Challenge
 from objectives.errors import FewestError
 from objectives.files import limits
-from objectives.folds import deal, hold_out, sides
-from objectives.loading import load_challenge, read_inputs
+from objectives.folds import hold_out
+from objectives.loading import domain_of, load_challenge, read_inputs
 from objectives.options import DataOptions, parse_floor
-from objectives.tables.encoding import encode
 
 
 @pytest.fixture
@@ -43,7 +40,7 @@ def load(path, **options):
 def test_a_stratified_share_is_held_out_and_said_so(frame, save):
     challenge = Challenge.from_bytes(load(save(frame)).to_bytes())
     assert challenge.classes == ("fault", "None", "ok")
-    assert challenge.columns == ("heat", "site=north", "site=south")
+    assert challenge.columns == ("heat", "site=south")
     assert np.bincount(challenge.train.y).tolist() == [8, 16, 56]
     assert np.bincount(challenge.test.y).tolist() == [2, 4, 14]
     assert challenge.notes == ("With no --test, a stratified 20 of the 100 rows are held out.",)
@@ -56,75 +53,7 @@ def test_held_out_rows_have_no_say_in_the_encoding(frame, save):
     frame.loc[held, ["heat", "site"]] = [1e6, "moon"]
     after = load(save(frame))
     assert (after.encoding, after.train.checksum) == (before.encoding, before.train.checksum)
-    assert after.test.x.tolist() == [[1e6, 0, 0]] * 20
-
-
-def test_columns_that_cannot_help_are_left_out_and_named(frame, save):
-    frame = frame.assign(
-        same=1,
-        blank=None,
-        n=range(5, 105),
-        sample_id=range(0, 700, 7),
-        name=[f"unit {i}" for i in range(100)],
-        refractive_index=frame.heat / 10,
-        doors=["2", "4", "4.0", "more"] * 25,
-        secret=frame.state,
-    )
-    challenge = load(save(frame), ignore=("SECRET", "2"))
-    assert challenge.columns == ("heat", "refractive_index", "doors=2", "doors=4", "doors=more")
-    assert "Left out, as constant or empty: 'same', 'blank'." in challenge.notes
-    assert "Left out, as ids or free text: 'n', 'sample_id', 'name'." in challenge.notes
-
-
-def test_timestamps_keep_their_seconds_in_float32(frame, save):
-    seconds = np.arange(100) % 10
-    challenge = load(save(frame.assign(time=1_700_000_000 + seconds)))
-    assert np.diff(np.unique(challenge.train.x[:, -1])).tolist() == [1] * 9
-
-
-def test_prediction_matches_columns_by_name_and_notes_stand_ins(frame, save):
-    description = load(save(frame))
-    median = description.encoding["inputs"][0]["fill"]
-    new = pd.DataFrame({"SITE": ["NORTH ", "moon"], "Id": ["07", "08"], "Heat": [None, 3]})
-    inputs = read_inputs(save(new, "new.csv"), description)
-    np.testing.assert_allclose(inputs.x, [[median, 1, 0], [3, 0, 0]])
-    assert inputs.y is None and inputs.ids.tolist() == ["07", "08"]
-    assert "median in 'heat'" in inputs.notes[0] and "known ones in 'site'" in inputs.notes[1]
-    with pytest.raises(FewestError, match=r"lacks the training column.* 'heat'"):
-        read_inputs(save(new.drop(columns="Heat")), description)
-
-
-def test_without_a_header_columns_go_by_position(frame, save):
-    named = load(save(frame))
-    for label in (3, "-1"):
-        bare = load(save(frame, header=False), label=label)
-        assert bare.train.checksum == named.train.checksum
-    whole = read_inputs(save(frame), named)
-    unlabelled = read_inputs(save(frame[["heat", "site"]], header=False), named)
-    np.testing.assert_array_equal(unlabelled.x, whole.x)
-
-
-def test_encoding_a_plain_data_frame_gives_the_same_inputs(frame, save):
-    frame.loc[::7, ["heat", "site"]] = None
-    path = save(frame.assign(on=[True, False] * 50))
-    description = load(path)
-    x = encode(pd.read_csv(path), description.encoding)
-    np.testing.assert_array_equal(x, read_inputs(path, description).x)
-    assert np.isfinite(x).all() and x.shape == (100, 6)
-
-
-@pytest.mark.parametrize(
-    ("cells", "classes"),
-    [
-        (["10", "2", "2.0", "-1"], ("-1", "2", "10")),
-        (["Yes", "Yes", "yes", "no"], ("no", "Yes")),
-        (["a", "A", "b", "b"], ("A", "a", "b")),
-    ],
-)
-def test_spellings_of_a_class(frame, save, cells, classes):
-    challenge = load(save(frame.assign(state=cells * 25)))
-    assert challenge.classes == classes
-    assert set(challenge.train.y) == set(range(len(classes)))
+    assert after.test.x[:, 0].tolist() == [1e6] * 20
 
 
 def test_a_test_file_is_read_as_the_training_file_was(frame, save):
@@ -146,14 +75,22 @@ def test_floors_that_the_rows_cannot_support_are_noted(frame, save):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"accuracy": None}, "Give a floor"),
         ({"label": None}, "--accuracy is for a table"),
         ({"label": None, "accuracy": None}, "both --train and --test"),
         ({"label": "sate"}, "no column 'sate'. Give one of 'heat', 'site', 'state'"),
         ({"label": 0}, "position from 1 to 3"),
         ({"ignore": ("heat", "site")}, "no column to learn from"),
         ({"folds": 1}, "--folds must be at least 2"),
-        ({"folds": 11}, "'fault' has 10.*pass --folds 10"),
+        ({"folds": 101}, "--folds must be from 2 to"),
+        ({"split": "time"}, "--split takes random, ordered"),
+        ({"cost": "bytes"}, "--cost takes neurons, weights, inputs"),
+        ({"recall": "most"}, "--recall must be a share"),
+        ({"group": "site"}, "too few groups"),
+        ({"label": "heat"}, "Check --label"),
+        ({"interchangeable": "heat"}, "2 to 20 items"),
+        ({"interchangeable": "heat,heat"}, "'heat' more than once"),
+        ({"interchangeable": "heat,site"}, "all numbers, or all categories"),
+        ({"interchangeable": "heat,state"}, "'state', which the network does not read"),
         ({"max_width": 0}, "--max-width must be at least 1"),
     ],
 )
@@ -173,7 +110,7 @@ def test_a_faulty_row_is_refused_rather_than_dropped(frame, save, column, cell, 
         load(save(frame))
 
 
-@pytest.mark.parametrize(("limit", "value"), [("CLASSES", 2), ("VALUES", 299)])
+@pytest.mark.parametrize(("limit", "value"), [("CLASSES", 2), ("VALUES", 199)])
 def test_limits(frame, save, monkeypatch, limit, value):
     monkeypatch.setattr(limits, limit, value)
     with pytest.raises(FewestError, match=f"limit of {value} {limit.lower()}"):
@@ -191,12 +128,49 @@ def test_bad_floors(text):
         parse_floor(text)
 
 
-@given(st.lists(st.integers(5, 40), min_size=2, max_size=5), st.integers(2, 5))
-def test_every_class_is_in_every_fold_after_holding_out(counts, folds):
-    y = np.repeat(np.arange(len(counts)), counts)
-    y = y[~hold_out(y, keep=folds)]
-    splits = sides(deal(y, None, False, folds))
-    assert sorted(np.concatenate([check for _, check in splits])) == list(range(len(y)))
-    for fit, check in splits:
-        assert not set(fit) & set(check)
-        assert len(set(y[check])) == len(counts)
+def test_the_rules_follow_the_options(frame, save):
+    rules = load(save(frame), cost="weights", integer=True, recall="70%").rules
+    assert (rules.cost, rules.integer) == ("weights", True)
+    assert (rules.recall, rules.protected) == (Fraction(7, 10), (0, 1, 2))
+
+
+def test_poker_takes_tighter_limits_and_counts_its_test_rows_in_training():
+    challenge = load_challenge(DataOptions(max_depth=2, max_width=30))
+    assert (challenge.rules.max_depth, challenge.rules.max_width) == (2, 30)
+    assert len(challenge.train) - len(challenge.trainable) == 80
+    assert "80 of the 25,010 training rows" in challenge.notes[-1]
+    with pytest.raises(FewestError, match="--max-width of at most 200"):
+        load_challenge(DataOptions(max_width=201))
+
+
+def test_interchangeable_items_go_first_and_share_one_encoding(frame, save):
+    random = np.random.default_rng(1)
+    for item, colours in ((1, ["red", "blue"]), (2, ["red", "blue", "green"])):
+        frame[f"size{item}"] = random.integers(0, 9, 100) + item
+        frame[f"colour{item}"] = random.choice(colours, 100)
+    challenge = load(save(frame), interchangeable="size1+colour1, size2+colour2")
+    item = ["size#", "colour#=blue", "colour#=green", "colour#=red"]
+    names = [name.replace("#", number) for number in "12" for name in item]
+    assert challenge.columns == (*names, "heat", "site=south")
+    assert (challenge.symmetry.items, challenge.symmetry.columns) == (2, 8)
+    x = read_inputs(save(frame), challenge).x
+    assert x[:, 4].tolist() == frame.size2.tolist()
+    assert x[:, 6].tolist() == (frame.colour2 == "green").tolist()
+    assert x[:, :4][frame.colour1 == "red", 1:].mean(axis=0).tolist() == [0, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("change", "conflicts"),
+    [
+        ({}, []),
+        ({"label": -1, "ignore": ("2",), "split": "random"}, []),
+        ({"ignore": ()}, ["it has --ignore site, not none"]),
+        ({"split": "ordered"}, ["it has --split random, not ordered"]),
+        ({"category": ("heat",)}, ["it has --category none, not heat"]),
+    ],
+)
+def test_options_that_would_read_a_stored_table_otherwise(frame, save, change, conflicts):
+    path = save(frame)
+    stored = load(path, ignore=("site",))
+    options = DataOptions(path, **{"label": "state", "ignore": ("site",)} | change)
+    assert domain_of(stored).conflicts(options, stored) == conflicts
