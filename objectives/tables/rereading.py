@@ -85,7 +85,8 @@ class Rereader:
         if self._sheet.decimal and column["decimal"] in (None, self._sheet.decimal):
             return parsed
         other = self._sheet.parse(name, "," if parsed.decimal == "." else ".")
-        if not len(unclear := np.flatnonzero(np.abs(other.values - parsed.values) > 0)):
+        differ = (other.values < parsed.values) | (other.values > parsed.values)  # Not at NaN.
+        if not len(unclear := np.flatnonzero(differ)):
             return parsed
         best = min(parsed, other, key=lambda p: (len(p.text), _misfits(p.values[unclear], column)))
         if best is other or (best.decimal == "," and not self._sheet.decimal):

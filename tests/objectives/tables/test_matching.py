@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from objectives.errors import FewestError
 from objectives.options import DataOptions
@@ -89,6 +91,7 @@ def test_a_category_is_known_without_its_leading_zeros(reread):
         (["f", "m"], ["0"], "is none of training's"),
         (["yes", "no"], ["ja", "nein"], "is none of training's"),
         (["5", "80"], ["yes"], "is not a number"),
+        (["5", "80"], ["inf"], "is past the limit"),
         (["2024-01-03", "2024-01-02", "2024-01-05"], ["45182"], "is not a date"),
         (["2024-01-03", "2024-01-02", "2024-01-05"], ["01/02/2024"], "day or its month first"),
     ],
@@ -156,3 +159,37 @@ print(read_inputs(rows, {FORMAT_1}, ()).x.tolist(), {{"pandas", "pyarrow"}} & se
 """
     output = subprocess.check_output([sys.executable, "-c", script], cwd=Path(__file__).parents[3])
     assert output.decode().strip() == "[[2.5, 0.0, 1.0]] set()"
+
+
+CELLS = [
+    "",
+    "NA",
+    "0",
+    "1",
+    "1.0",
+    "-7",
+    "1.234",
+    "1,234",
+    "2,5",
+    "7%",
+    "1e29",
+    "inf",
+    "yes",
+    "No.",
+]
+CELLS += ["a", "A", "a.", "007", "2024-01-02", "13/01/2024", "01/02/2024", "12:30", "0001-01-01"]
+
+
+@settings(max_examples=150, deadline=None, derandomize=True)
+@given(st.lists(st.sampled_from(CELLS), min_size=1, max_size=4), st.booleans())
+def test_any_column_is_refused_or_read_again_as_it_was_fitted(tmp_path_factory, cells, as_category):
+    path = tmp_path_factory.mktemp("any") / "rows.csv"
+    path.write_text("value;state\n" + "".join(f"{cell};ok\n" for cell in cells * 2))
+    options = DataOptions(label="state", category=("value",) * as_category, use=("value",))
+    try:
+        sheet, roles = open_table(path, options)
+        encoding, x, _ = fit_encoding(sheet, roles, np.arange(len(sheet)))
+    except FewestError:
+        return
+    assert np.isfinite(x).all()
+    np.testing.assert_array_equal(read_inputs(path, encoding, CLASSES).x, x)
