@@ -18,7 +18,6 @@ from urllib.request import ProxyHandler, build_opener
 import psutil
 
 from benchmarks.stress import multiply
-from objectives.errors import FewestError
 from studies.results.status import status
 from studies.storage import Database, open_study
 from tests.support.searches import CHEAP, start, write_table
@@ -56,8 +55,6 @@ def timed(server: psutil.Process, url: str) -> tuple[float, float]:
 def search_while_polling(db: Path, options: list[str], environment: dict[str, str]) -> int:
     """Return the number of trials that failed."""
     search, polls = start("search", "--db", db, *options, **environment), 0
-    while search.poll() is None and not _has_study(db):
-        time.sleep(0.2)
     with dashboard(db) as (server, site):
         while search.poll() is None:
             timed(server, site + PAGES[polls % 2])
@@ -81,13 +78,6 @@ def time_pages(db: Path, poker: bool) -> None:
         for path in LATE[: None if poker else -1] + ("/trial/0/rules",) * poker:
             print("{:46}{:6.1f} s ({:.1f} s of CPU)".format(path, *timed(server, site + path)))
         print(f"The server's memory: {server.memory_info().rss / 1e6:.0f} MB")
-
-
-def _has_study(db: Path) -> bool:
-    try:
-        return bool(open_study(db))
-    except FewestError:
-        return False
 
 
 def main() -> None:

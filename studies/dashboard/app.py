@@ -12,10 +12,22 @@ from jinja2 import StrictUndefined
 from werkzeug.exceptions import HTTPException, SecurityError
 
 from objectives.errors import FewestError
-from objectives.loading import domain_of
 from studies.dashboard import display, query
-from studies.dashboard.pages import board, compare, data, hand, importances, overview, trial
-from studies.storage import Study, choose_study, list_studies
+from studies.dashboard.pages import (
+    board,
+    compare,
+    data,
+    download,
+    hand,
+    importances,
+    mistakes,
+    overview,
+    trial,
+)
+from studies.dashboard.source import Source
+from studies.dashboard.subjects import Subject
+from studies.storage.activity import running_studies
+from studies.storage.location import Place
 
 _HEADERS = {
     # Plotly needs inline styles, and draws a heat map as a data: image.
@@ -27,25 +39,34 @@ _HEADERS = {
 }
 
 
-def create_app(default: Study, host: str = "127.0.0.1") -> Flask:
-    """Pages for every study in the database of `default`, the one shown unless a URL names one."""
-    app = Flask(__name__)
+def create_app(place: Place, first: str | None = None, host: str = "127.0.0.1") -> Flask:
+    """Pages for every study in a database. `first` is shown unless a URL names another."""
+    app, source = Flask(__name__), Source(place, first)
     app.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
     app.jinja_env.filters.update(display.FILTERS)
-    app.jinja_env.globals.update(domain_of=domain_of, link=query.link, here=query.here)
-    for module in (overview, board, compare, trial, importances, data, hand):
+    app.jinja_env.globals.update(
+        link=query.link, here=query.here, command=source.command, shared_tabs=Subject.tabs
+    )
+    for module in (overview, board, compare, trial, mistakes, download, importances, data, hand):
         app.register_blueprint(module.pages)
 
     @app.before_request
-    def choose() -> None:
+    def choose() -> ResponseReturnValue | None:
         if not _is_ours(re.sub(r":\d+$", "", request.host).strip("[]").lower(), host):
             raise SecurityError
-        if request.endpoint not in ("static", "plotly"):
-            g.studies = list_studies(default.database)
-            name = request.args.get("study", default.name)
-            if "study" in request.args and all(study.name != name for study in g.studies):
-                abort(404, f"There is no study named {name!r}.")
-            g.study = choose_study(default.database, name)
+        if request.endpoint in ("static", "plotly"):
+            return None
+        g.studies = source.studies()
+        if not g.studies:
+            if (request.endpoint or "").endswith(".page"):
+                return render_template("waiting.html")
+            raise FewestError(f"{source.name} holds no study yet; `fewest search` starts one")
+        g.running = running_studies(g.studies[0].database)
+        named, asked = {study.name: study for study in g.studies}, request.args.get("study")
+        if asked is not None and asked not in named:
+            abort(404, f"There is no study named {asked!r}.")
+        query.use_study(named.get(asked or first or "", g.studies[0]))
+        return None
 
     @app.get("/static/plotly.min.js")
     def plotly() -> Response:

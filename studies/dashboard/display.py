@@ -3,13 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-from objectives.poker.hands import RANKS, SUITS
-from studies.results.terminal import counted, duration, functions, shape
-
-# Each card as a URL spells it, such as 10H, by its name, such as 10♥. They are in deck order.
-CARD_CODES = {
-    rank + suit: rank + letter for suit, letter in zip(SUITS, "HSDC", strict=True) for rank in RANKS
-}
+from objectives.rules import COSTS
+from studies.dashboard.subjects import hand_code
+from studies.results.terminal import counted, described, duration, functions, shape
+from studies.storage import Study
+from studies.storage.ranking import Entry
 
 
 def figure(value: Any) -> str:
@@ -21,8 +19,7 @@ def figure(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
     if isinstance(value, list | tuple):
-        parts = [" of ".join(each) if isinstance(each, tuple) else figure(each) for each in value]
-        return ", ".join(parts) or "none"
+        return ", ".join(map(figure, value)) or "none"
     return "\N{EN DASH}" if value is None else str(value)
 
 
@@ -31,11 +28,31 @@ def percent(share: float, digits: int = 2) -> str:
     return "100%" if share == 1 else f"{min(share, 1 - 0.01 / 10**digits):.{digits}%}"
 
 
-def hand_code(cards: list[str]) -> str | None:
-    return "-".join(CARD_CODES[card] for card in cards) or None
+def cost(entry: Entry, study: Study) -> int:
+    return int(getattr(entry, COSTS[study.spec.rules.cost]))
+
+
+def size(entry: Entry, study: Study) -> str:
+    return counted(cost(entry, study), study.spec.rules.cost_noun)
+
+
+def outline(entry: Entry) -> str:
+    """A network's layers, their activations and any shortcut."""
+    return described(entry.layers, entry.activations, entry.shortcut)
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
     each.__name__: each
-    for each in (counted, duration, figure, functions, hand_code, percent, shape)
+    for each in (
+        cost,
+        counted,
+        duration,
+        figure,
+        functions,
+        hand_code,
+        outline,
+        percent,
+        shape,
+        size,
+    )
 }

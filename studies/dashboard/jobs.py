@@ -18,7 +18,7 @@ T = TypeVar("T")
 _KEPT, _WAIT_S = 64, 1.0
 _IGNORE_CTRL_C = (signal.SIGINT, signal.SIG_IGN)
 _pool, _lock = ThreadPoolExecutor(2), Lock()
-_results: dict[tuple[str, str], Future[dict[str, Any]]] = {}
+_results: dict[tuple[str, ...], Future[dict[str, Any]]] = {}
 
 
 def panel(template: str, work: Callable[..., dict[str, Any]], *values: Any) -> ResponseReturnValue:
@@ -27,7 +27,7 @@ def panel(template: str, work: Callable[..., dict[str, Any]], *values: Any) -> R
     Results are kept by URL, so a page puts in it whatever would make one out of date.
     """
     study = current_study()
-    key = study.checksum, request.full_path
+    key = study.database.name, study.name, study.checksum, request.full_path
     with _lock:
         future = _results.pop(key) if key in _results else _pool.submit(work, study, *values)
         _results[key] = future

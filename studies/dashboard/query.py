@@ -1,15 +1,22 @@
 """Reading a request's URL, and making others. All of a page's state lives there."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 from flask import abort, g, request, url_for
 
 from objectives.errors import FewestError
+from studies.dashboard.scores import with_scores
+from studies.dashboard.subjects import subject_of
 from studies.storage import Study
 from studies.storage.database import Unavailable
 from studies.storage.details import TrialDetail, load_trial
+
+
+def use_study(study: Study) -> None:
+    g.study, g.subject = study, subject_of(study.spec)
 
 
 def current_study() -> Study:
@@ -19,11 +26,12 @@ def current_study() -> Study:
 
 def chosen_trial(number: int) -> TrialDetail:
     try:
-        return load_trial(current_study(), number)
+        detail = load_trial(current_study(), number)
     except Unavailable:
         raise
     except FewestError as error:
         abort(404, str(error))
+    return replace(detail, entry=with_scores(current_study(), detail.entry))
 
 
 def numbers(name: str) -> list[int]:
@@ -52,6 +60,8 @@ def link(endpoint: str, **values: Any) -> str:
 
 def here(endpoint: str | None = None, **changes: Any) -> str:
     """This URL with some parameters changed, or dropped by None, and perhaps another page."""
-    values = {"study": current_study().name} | request.args.to_dict(flat=False) | changes
+    study = {"study": g.study.name} if "study" in g else {}
+    values = study | request.args.to_dict(flat=False) | study | changes
     kept = {name: value for name, value in values.items() if value not in (None, [""])}
-    return f"{url_for(endpoint) if endpoint else request.path}?{urlencode(kept, doseq=True)}"
+    path = url_for(endpoint) if endpoint else quote(request.path)
+    return f"{path}?{urlencode(kept, doseq=True)}".removesuffix("?")

@@ -10,15 +10,13 @@ import waitress
 from objectives.errors import FewestError
 from studies.dashboard import jobs
 from studies.dashboard.app import create_app
-from studies.storage import Study
+from studies.storage.location import Place
 
 
-def serve(study: Study, host: str, port: int, ready: Callable[[str], None]) -> None:
-    """Serve the study's database until interrupted. `ready` is told the address to open."""
-    listener = _listen(host, port)
-    server = waitress.create_server(
-        create_app(study, host), sockets=[listener], threads=8, max_request_body_size=1024
-    )
+def serve(db: Place, first: str | None, host: str, port: int, ready: Callable[[str], None]) -> None:
+    """Serve a database until interrupted. `ready` is told the address to open."""
+    app, listener = create_app(db, first, host), _listen(host, port)
+    server = waitress.create_server(app, sockets=[listener], threads=8, max_request_body_size=1024)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     name = socket.gethostname() if host in ("0.0.0.0", "::") else host
     ready(f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}/")

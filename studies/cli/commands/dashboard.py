@@ -27,11 +27,9 @@ def dashboard(
     Example: fewest dashboard --port 8051
     """
     from studies.dashboard.server import serve
-    from studies.storage import open_study
-
-    chosen = open_study(db, study)
+    from studies.storage.location import locate
 
     def announce(address: str) -> None:
-        say(f"Showing {chosen.database.name} at {address} (Ctrl-C stops it)")
+        say(f"Showing {locate(db)[1]} at {address} (Ctrl-C stops it)")
 
-    serve(chosen, host, port, announce)
+    serve(db, study, host, port, announce)

@@ -4,15 +4,14 @@ import random
 from typing import Any
 
 import numpy as np
-from flask import Blueprint, abort, redirect, render_template, request
+from flask import Blueprint, abort, g, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
-from objectives.loading import domain_of
 from objectives.network import NO_CLASS, Network, choose
 from objectives.poker.dealing import deal
 from objectives.poker.hands import CLASSES, card_names, classify, hands_from
-from studies.dashboard.display import CARD_CODES, hand_code
 from studies.dashboard.query import choice, chosen_trial, current_study, here, number
+from studies.dashboard.subjects import CARD_CODES, hand_code
 from studies.storage import ranking
 from studies.storage.details import load_network
 
@@ -23,7 +22,7 @@ _DECK = list(CARD_CODES)
 @pages.get("/hand")
 def page() -> ResponseReturnValue:
     study, trial = current_study(), number("trial")
-    if not domain_of(study.spec).has_cards:
+    if pages.name not in g.subject.tabs:
         abort(404, "This study is of a table, which has no cards.")
     if kind := choice("deal", CLASSES):
         dealt = deal([int(name == kind) for name in CLASSES], random.getrandbits(32))

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
 
@@ -18,14 +19,14 @@ from objectives.options import DataOptions
 from objectives.poker.dealing import deal
 from objectives.poker.hands import CLASSES, COLUMNS, SYMMETRY
 from objectives.rules import Rules
-from search.events import Candidate
+from search.events import Candidate, FoldScores
 from search.method.progress import Progress
 from search.method.recipe import Move, Recipe
 from search.problem import Problem
 from search.spaces.presets import preset
 from studies.dashboard.app import create_app
 from studies.results.leader import score_as_leader
-from studies.storage import Database, open_study
+from studies.storage import Database
 from studies.storage.details import chosen_network
 from studies.storage.joining import join_study
 from studies.storage.leader import record
@@ -58,8 +59,9 @@ def table(folder):
 class Filler:
     """Stores trials through a worker's own writer. Their networks are random unless given."""
 
-    def __init__(self, database, name, challenge, track="strict"):
-        problem, self.challenge = Problem(challenge, track), challenge
+    def __init__(self, database, name, challenge, track="strict", **space):
+        self.challenge, usual = challenge, {"shortcuts": challenge.kind == "poker"}
+        problem = Problem(challenge, track, **usual | space)
         self.study = join_study(database, name, problem, "tpe", 0)
         self.writer = TrialWriter(
             self.study, start_run(self.study, "fewest search --train /a/b/c.data")
@@ -72,15 +74,26 @@ class Filler:
         biases = [np.zeros(size, np.float32) for size in sizes[1:]]
         return Network(tuple(weights), tuple(biases), (activation,) * len(layers))
 
-    def trial(self, network=None, errors=0, *, state="passed", reason=None, confirm=False):
+    def trial(
+        self,
+        network=None,
+        errors=0,
+        *,
+        state="passed",
+        reason=None,
+        confirm=False,
+        folds=(),
+        recalls=None,
+    ):
         log, layers = self.writer.start_trial(), tuple(network.layers) if network else (40,)
         trial = begin_trial(optuna_study(self.study.database, self.study.name), log.optuna_id)
         trial.study.sampler = RandomSampler(log.number)
         trial.suggest_float("rate", 0, 1)
         with preset(trial, {"decay": 0.5}):
             trial.suggest_float("decay", 0, 1)
-        log.params = trial.params
-        for depth, name in enumerate(network.activations if network else ("tanh",)):
+        log.params, log.folds = trial.params, [FoldScores(*each) for each in folds]
+        log.start = Recipe(log.seed, layers, network.activations if network else ("tanh",))
+        for depth, name in enumerate(log.start.activations):
             log.params |= {f"activation{depth}": name, f"width{depth}": layers[depth]}
         for epoch in range(1, 21):
             log.observe(Progress(10 * epoch, layers, 1 / epoch**2))
@@ -88,12 +101,15 @@ class Filler:
             moves = (
                 Move(50, "shrink", (99,), (98,)),
                 Move(120, "regrow", (98,), (99,)),
+                Move(130, "period", (99,), (99,)),
                 Move(150, "shrink", (99,), (97,)),
             )
-            recipe = Recipe(log.seed, layers, network.activations, moves=moves)
+            recipe = replace(log.start, moves=moves)
             scores = (None, errors) if self.study.spec.folds else (errors, None)
             passed = state in ("passed", "running")
-            self.writer.save(log, Candidate(network, recipe, 200, passed, 0, *scores))
+            self.writer.save(
+                log, Candidate(network, recipe, 200, passed, 0, *scores, recalls=recalls)
+            )
             if confirm:
                 saved = chosen_network(self.study, log.number)
                 scored = score_as_leader(self.study, saved, self.study.challenge)
@@ -113,7 +129,8 @@ def fill(path):
 
         own = Filler(database, TABLE, table(path.parent))
         own.trial(own.network([], scale=0), 2, confirm=True)
-        own.trial(own.network([4]), 1)
+        own.trial(own.network([4]), 1, recalls=[0.875, 1.0])
+        own.trial(state="pruned", reason="hopeless", folds=[(40, [0.5, 0.625])])
         own.leave()
 
         full = Filler(database, "poker", poker())
@@ -139,7 +156,7 @@ def db(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def client(db):
-    return create_app(open_study(db)).test_client()
+    return create_app(db).test_client()
 
 
 @contextmanager
@@ -168,8 +185,14 @@ def site(db):
 def browser():
     if not (chromium := shutil.which("chromium")):
         pytest.skip("install Chromium to test the dashboard in a browser")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+    sync_api = pytest.importorskip("playwright.sync_api")
+    with sync_api.sync_playwright() as playwright:
+        sync_api.expect.set_options(timeout=120_000)
+        # Playwright turns that cache off, and every reader's browser has it on.
+        cache = ["--disable-back-forward-cache"]
+        yield playwright.chromium.launch(
+            executable_path=chromium, args=QUIET, ignore_default_args=cache
+        )
 
 
 @pytest.fixture
@@ -186,3 +209,9 @@ def page(browser):
     yield tab
     context.close()
     assert not problems
+
+
+def settle(page):
+    """Wait for every chart and slow panel."""
+    page.locator(".waiting, .chart:not(:has(.main-svg))").first.wait_for(state="detached")
+    assert not page.locator("[data-panel] > .callout").all_inner_texts()

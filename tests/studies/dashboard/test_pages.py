@@ -1,61 +1,35 @@
 import csv
+import gzip
 import html
 import io
-import json
 import re
+import shlex
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from objectives.challenge import Challenge, Rows
+from objectives.network import Block
 from objectives.poker.hands import CLASSES
-from objectives.rules import Rules
 from studies.dashboard import display
 from studies.dashboard.app import create_app
 from studies.dashboard.pages import board
 from studies.export import Submission
 from studies.records import load_record
-from studies.storage import Database, choose_study, open_study
-from tests.studies.dashboard.conftest import MARKUP, TABLE, Filler, poker
+from studies.storage import Database, list_studies
+from tests.studies.dashboard.conftest import MARKUP, TABLE, Filler, poker, table
+from tests.studies.dashboard.reading import get, listed, traces, words
 from tests.support.networks import build_referee
 
 PAGES = ("/", "/leaderboard", "/compare", "/matters", "/matters/rates", "/data", "/data/rows")
 
 
-def get(client, path, status=200, **query):
-    while (response := client.get(path, query_string=query or None)).status_code == 202:
-        pass
-    assert response.status_code == status, response.text
-    return response
-
-
-def words(client, path, status=200, **query):
-    """A page's text, without its tags."""
-    text = re.sub(r"<[^>]*>", " ", get(client, path, status, **query).text)
-    return " ".join(html.unescape(text).split())
-
-
-def traces(client, path, **query):
-    """Each chart of a page, as its traces by name, and its layout."""
-    figures = re.findall(r"data-figure='([^']*)'", get(client, path, **query).text)
-    return [
-        {trace.get("name"): trace for trace in figure["data"]} | {"layout": figure["layout"]}
-        for figure in map(json.loads, figures)
-    ]
-
-
-def listed(client, **query):
-    """The trials on the leaderboard's page, in order."""
-    page = get(client, "/leaderboard", **query).text
-    return [int(number) for number in re.findall(r'name="trial" value="(\d+)"', page)]
-
-
 @pytest.mark.parametrize("study", ["poker", "empty", "none", TABLE])
 def test_every_page_of_every_study_answers_with_names_as_text(client, study):
-    trials = range({"poker": 9, "empty": 0, "none": 1, TABLE: 2}[study])
+    trials = range({"poker": 9, "empty": 0, "none": 1, TABLE: 3}[study])
     for path in (*PAGES, *(f"/trial/{number}" for number in trials)):
         page = get(client, path, study=study, state="all").text
         assert not re.search(r"<b>\{\{|<b>49|<u>size|<i>up", page), path
@@ -66,7 +40,7 @@ def test_overview_shows_the_leader_its_rules_and_the_record(client):
     page = words(client, "/")
     record = load_record("strict").network.hidden_neurons
     assert "31 hidden neurons 27-4 gaussian-relu" in page
-    assert "Errors on 311,875,200 ordered hands 480 3,118,752" in page
+    assert "Errors on 311,875,200 ordered hands 480 ≤ 3,118,752" in page
     assert f"strict record: {record} neurons" in page
     assert f"{31 - record} to go" in page
     assert "1 running 4 passed 3 pruned 1 failed" in page
@@ -90,28 +64,15 @@ def test_charts_place_each_network_the_floor_and_the_baselines(client):
     assert "model1" not in words(client, "/leaderboard", state="all")
 
 
-def test_a_table_shows_both_accuracies_and_no_poker(client):
-    page = words(client, "/", study=TABLE)
-    assert "0 hidden neurons no hidden layer" in page
-    assert re.search("Cross-validated 97.50% 91.3.99.3 Held out 45.00% 25.8.65.8", page)
-    assert "misses the 90% floor on the held-out rows" in page
-    assert not re.search("hand|deck|record", page + words(client, "/trial/0", study=TABLE))
-    get(client, "/hand", 404, study=TABLE)
-
-
-def test_held_out_rows_score_only_a_tables_leader(client):
-    assert "11 errors on 20 held-out rows" in words(client, "/trial/0/mistakes", study=TABLE)
-    other = words(client, "/trial/1/mistakes", study=TABLE)
-    assert "on 80 training rows" in other
-    assert "20 held-out" not in other
-
-
 @pytest.mark.parametrize(
     ("query", "trials"),
     [
         ({}, [1, 2, 7, 0]),
         ({"state": "all"}, [1, 2, 7, 0, 3, 5, 4, 6, 8]),
         ({"state": "pruned"}, [3, 5, 4]),
+        ({"state": "pruned", "activation": "tanh"}, [4]),
+        ({"state": "pruned", "activation": "relu"}, [3, 5]),
+        ({"state": "pruned", "depth": 1, "min_neurons": 13}, [4]),
         ({"depth": 8}, [0]),
         ({"activation": "abs", "depth": ""}, [2, 7]),
         ({"min_neurons": 40, "max_neurons": " 49 "}, [2]),
@@ -151,6 +112,8 @@ def test_trial_page_marks_removals_and_says_why_it_ended(client):
     curve, weights = traces(client, "/trial/1")
     assert curve["Removal"]["x"] == [50, 150]
     assert curve["Removal"]["y"] == [1 / 25, 1 / 225]
+    assert (curve["Growth"]["x"], curve["Period"]["x"]) == ([120], [130])
+    assert curve["Period"]["hovertext"] == ["Epoch 130: gave neurons a period"]
     assert np.shape(weights[None]["z"]) == (27, 10)
     assert weights[None]["z"][0] == [0, 1, 0, -1, 0, 0, 0, 0, 0, 0]
     assert "--train c.data" in words(client, "/trial/1")
@@ -163,7 +126,7 @@ def test_trial_page_marks_removals_and_says_why_it_ended(client):
 def test_mistakes_are_counted_and_drawn_as_cards(client):
     page = words(client, "/trial/1/mistakes")
     assert "3 errors on 1,000 test rows" in page
-    assert "9 royal flush 3 0.00% · · · · · · · · 3 ·" in page
+    assert "royal flush 3 0.00% · · · · · · · · 3 ·" in page
     assert "480 errors on 311,875,200" in page
     assert page.count("royal flush , called straight flush") == 3
     hands = re.findall(r"cards=([\w-]+)", get(client, "/trial/1/mistakes").text)
@@ -173,13 +136,86 @@ def test_mistakes_are_counted_and_drawn_as_cards(client):
 
 def test_pass_rates_count_trials_that_kept_no_network(client):
     page = words(client, "/matters/rates")
-    assert "abs 100% of 2 40 gaussian 100% of 1 31 relu 0% of 2" in page
-    assert "tanh 0% of 1" in page
-    assert "Hidden layers Passed Smallest 1 40% of 5 40" in page
+    assert "abs 2 of 2 40 gaussian 1 of 1 31 relu 0 of 2" in page
+    assert "tanh 0 of 1" in page
+    assert "Hidden layers Passed Smallest 1 2 of 5 40" in page
 
 
-def test_importances_leave_out_a_setting_that_never_varied(client):
-    assert words(client, "/matters/importances") == "rate 100%"
+def test_what_matters_waits_for_evidence_and_then_names_the_good_values(client, tmp_path):
+    assert "Too few trials to tell: among 7 trials" in words(client, "/matters/importances")
+    with Database(db := tmp_path / "fewest.db", create=True) as database:
+        filler = Filler(database, "strict", poker())
+        for number in range(20):
+            activation, state = (("abs", "passed"), ("relu", "pruned"))[number % 2]
+            filler.trial(filler.network([9], activation), 50 * (number % 2), state=state)
+    page = words(create_app(db).test_client(), "/matters/importances")
+    assert page.startswith("Activation of layer 1: abs did best")
+    assert "abs 76% 10 of 10 9 relu 24% 0 of 10" in page
+    assert page.count("did best") == 1
+
+
+def test_a_pruned_trial_is_compared_setting_by_setting(client):
+    page = get(client, "/compare", trial=[2, 4]).text
+    differing = re.findall(r'class="differs"><td>([^<]*)', page.partition("Sampled settings")[2])
+    assert differing == ["Seed", "Learning rate", "Activation of layer 1"]
+    assert "Layers 40 abs began as 40 tanh" in words(client, "/compare", trial=[2, 4])
+    assert "Starting layers 40 50" in words(client, "/compare", trial=[2, 7])
+
+
+def test_another_track_is_never_a_table(tmp_path):
+    with Database(db := tmp_path / "fewest.db", create=True) as database:
+        own = Filler(database, "table", table(tmp_path))
+        own.trial(own.network([3]))
+        Filler(database, "augmented", poker(), "augmented")
+    client = create_app(db).test_client()
+    assert "no study on the strict track" in words(client, "/leaderboard", track="strict")
+    assert get(client, "/api/leaderboard", track="strict").json == []
+
+
+def test_the_advice_to_resume_names_this_study_and_its_database(client, db):
+    (advice,) = re.findall(r"<code>(.*)</code> resumes", get(client, "/", study=TABLE).text)
+    assert shlex.split(html.unescape(advice))[1:] == ["search", "--study", TABLE, "--db", str(db)]
+
+
+@pytest.mark.parametrize(
+    ("track", "space", "record"),
+    [
+        ("augmented", {}, "augmented"),
+        ("strict", {"shortcuts": False}, "layered"),
+        ("augmented", {"activations": ("relu",)}, "relu"),
+    ],
+)
+def test_the_record_to_beat_had_the_same_means(tmp_path, track, space, record):
+    with Database(db := tmp_path / "fewest.db", create=True) as database:
+        Filler(database, "study", poker(), track, **space)
+    assert f"Shipped {record} record" in words(create_app(db).test_client(), "/")
+
+
+def test_a_mixed_layer_and_a_shortcut_show_wherever_the_shape_does(tmp_path, random_network):
+    mixed = (Block("periodic", 10, 6.25), Block("gaussian", 1))
+    network = random_network([11], [mixed], shortcut=True)
+    network.shortcut[::2] = 0
+    with Database(db := tmp_path / "fewest.db", create=True) as database:
+        filler = Filler(database, "strict", poker())
+        filler.trial(network)
+        filler.trial(filler.network([12]))
+    client = create_app(db).test_client()
+    for path in ("/leaderboard", "/compare", "/trial/0"):
+        assert "11 + shortcut periodic+gaussian" in words(client, path)
+    assert "11 periodic+gaussian + shortcut" in traces(client, "/")[0]["Passes"]["hovertext"][0]
+    assert listed(client, activation="periodic") == listed(client, activation="gaussian") == [0]
+    page = words(client, "/trial/0")
+    assert re.search("P = 6.25.* shortcut from 5 inputs .* 11 10 periodic 1 gaussian", page)
+
+
+def test_a_format_1_database_shows_on_every_page(tmp_path):
+    stored = Path(__file__).parents[1] / "storage" / "format1.db.gz"
+    (db := tmp_path / "fewest.db").write_bytes(gzip.decompress(stored.read_bytes()))
+    client = create_app(db).test_client()
+    for study in list_studies(Database(db)):
+        for path in (*PAGES, "/trial/0", "/matters/importances"):
+            get(client, path, study=study.name)
+        assert "Hidden layers Passed" in words(client, "/matters/rates", study=study.name)
 
 
 def test_data_page_counts_classes_and_overlap(client):
@@ -188,11 +224,6 @@ def test_data_page_counts_classes_and_overlap(client):
     assert "royal flush 0 3" in page
     assert "2 0.20% of the test rows have the same inputs" in page
     assert "3 0.30% of the test rows hold a training row's cards" in page
-
-
-def test_a_tables_first_rows_read_as_in_its_file(client):
-    page = words(client, "/data/rows", study=TABLE)
-    assert "Class <u>size</u> site <i>up</i> 0.5 a <i>up</i> 1.5 b" in page
 
 
 @pytest.mark.parametrize("kind", CLASSES)
@@ -239,29 +270,26 @@ def test_the_zip_is_audited_without_writing_to_the_database(tmp_path):
     with Database(db := tmp_path / "fewest.db", create=True) as database:
         filler = Filler(database, "strict", poker())
         filler.trial(build_referee(royal=False), 3)
-    before, client = db.read_bytes(), create_app(open_study(db)).test_client()
-    assert "awaits its audit" in words(client, "/")
+    before, client = db.read_bytes(), create_app(db).test_client()
+    assert "awaits its audit" in words(client, "/trial/0")
     assert "no study on the augmented track" in words(client, "/leaderboard", track="augmented")
     with zipfile.ZipFile(io.BytesIO(get(client, "/export.zip", trial=0).data)) as archive:
         assert {"submission/model.py", "submission/model.keras"} <= set(archive.namelist())
         assert Submission.from_bytes(archive.read("submission/weights.npz")).deck_errors == 480
+    assert re.search("Trial 0 met .* ordered hands 480", words(client, "/trial/0"))
     assert (db.read_bytes(), list(tmp_path.iterdir())) == (before, [db])
-    db.unlink()
-    assert "cannot be opened" in words(client, "/", 503)
 
 
-def test_a_wide_table_of_many_classes_is_thinned_and_says_so(tmp_path):
-    rows = Rows(np.random.default_rng(0).random((300, 500), np.float32), np.arange(300) % 150)
-    names = [tuple(f"{word} {i}" for i in range(n)) for word, n in (("in", 500), ("out", 150))]
+def test_a_network_that_fails_its_audit_is_not_downloaded_and_the_page_says_why(tmp_path):
     with Database(db := tmp_path / "fewest.db", create=True) as database:
-        filler = Filler(database, "wide", Challenge("table", rows, rows, Rules(), *names, folds=2))
-        filler.trial(filler.network([30]))
-    client = create_app(open_study(db)).test_client()
-    assert np.shape(traces(client, "/trial/0")[1][None]["z"]) == (30, 100)
-    assert "100 strongest inputs" in words(client, "/trial/0")
-    assert get(client, "/trial/0").text.count("<circle") == 3 * 24
-    assert len(re.findall(r"out \d+ 2 0.00%", words(client, "/trial/0/mistakes"))) == 100
-    assert re.search("50 largest classes .* 300 100% .* 470 more", words(client, "/data/rows"))
+        filler = Filler(database, "strict", poker())
+        filler.trial(filler.network([], scale=0))  # It calls every hand nothing.
+    client, errors = create_app(db).test_client(), "155,570,400"
+    assert "Trial 0 passed" in words(client, "/trial/0")
+    assert f"hands: {errors}, where at most 3,118,752" in words(client, "/export.zip", 409, trial=0)
+    for path in ("/trial/0", "/leaderboard"):
+        assert re.search(f"missed .* {errors}|{errors} .* missed", words(client, path))
+    assert "passes with" not in words(client, "/")
 
 
 def test_postgresql_is_shown_without_its_password(postgres):
@@ -269,8 +297,7 @@ def test_postgresql_is_shown_without_its_password(postgres):
         filler = Filler(database, "strict", poker())
         for width in (9, 7, 8, 10):
             filler.trial(filler.network([width]))
-        with Database(url) as reading:
-            client = create_app(choose_study(reading)).test_client()
-            assert listed(client, max_neurons=9, activation="relu") == [1, 2, 0]
-            for path in (*PAGES, "/trial/1", "/trial/1/mistakes", "/matters/importances"):
-                assert "pa55" not in get(client, path).text
+    client = create_app(url).test_client()
+    assert listed(client, max_neurons=9, activation="relu") == [1, 2, 0]
+    for path in (*PAGES, "/trial/1", "/trial/1/mistakes", "/matters/importances"):
+        assert "pa55" not in get(client, path).text

@@ -10,18 +10,33 @@ import pytest
 from werkzeug.test import Client
 
 from studies.dashboard.app import create_app
-from studies.storage import open_study
 from tests.studies.dashboard.conftest import serving
 from tests.support.searches import CHEAP, new_study
 
 fetch = build_opener(ProxyHandler({})).open
 
 
-def test_a_missing_database_is_named_and_not_made(fewest, tmp_path):
-    result = fewest("dashboard", check=False, cwd=tmp_path)
-    assert result.returncode == 1
-    assert "there is no database at fewest.db" in result.stderr
+def test_a_missing_database_is_awaited_and_not_made(tmp_path):
+    client = create_app(path := tmp_path / "fewest.db").test_client()
+    assert f"fewest search --db {path}" in client.get("/leaderboard").text
+    assert "holds no study yet" in client.get("/api/status").json["error"]
     assert not list(tmp_path.iterdir())
+    for name in ("first", "made anew"):
+        new_study(path, name)
+        assert client.get("/api/status").json["study"] == name
+        path.unlink()
+        client.get("/")
+        assert "No study yet" in client.get("/").text
+
+
+def test_a_wrong_file_or_study_is_refused_at_once(fewest, db, tmp_path):
+    (other := tmp_path / "notes.txt").write_text("Not a database.")
+    for options, cause in (
+        (["--db", other], "is not a Fewest database"),
+        (["--db", db, "--study", "pokr"], "has no study named 'pokr'"),
+    ):
+        result = fewest("dashboard", *options, check=False)
+        assert (result.returncode, cause in result.stderr) == (1, True)
 
 
 def test_a_busy_port_is_named(fewest, db):
@@ -47,7 +62,7 @@ def test_a_busy_port_is_named(fewest, db):
     ],
 )
 def test_only_its_own_names_are_answered(db, bound, asked, status):
-    client = Client(create_app(open_study(db), bound), use_cookies=False)
+    client = Client(create_app(db, host=bound), use_cookies=False)
     for path in ("/api/status", "/data", "/nowhere"):
         response = client.get(path, environ_overrides={"HTTP_HOST": asked})
         assert response.status_code == (404 if (path, status) == ("/nowhere", 200) else status)

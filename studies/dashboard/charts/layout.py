@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from objectives.spec import Spec
+
 Figure = dict[str, Any]
 ZERO = 0.35  # Where a log scale shows 0.
 ROUND: list[int] = [step * 10**power for power in range(7) for step in (1, 2, 5)]
@@ -39,10 +41,18 @@ def loss_axis(**options: Any) -> dict[str, Any]:
     )
 
 
-def size_axis(sizes: Sequence[int]) -> dict[str, Any]:
+def accuracy_axis(title: str, accuracies: Sequence[float]) -> dict[str, Any]:
+    low, high = min(accuracies), max(accuracies)
+    room = max(0.001, (high - low) / 12)
+    return axis(title, tickformat=".2~%", range=[low - room, high + room])
+
+
+def size_axis(sizes: Sequence[int], spec: Spec) -> dict[str, Any]:
     """A log scale only where large networks would crowd out the small ones."""
     wide = max(sizes) > max(60, 6 * min(sizes))
-    return axis("Hidden neurons", **log_axis(ROUND) if wide else whole_axis(sizes))
+    return axis(
+        f"{spec.rules.cost_noun.capitalize()}s", **log_axis(ROUND) if wide else whole_axis(sizes)
+    )
 
 
 def placed(values: Sequence[int], axis: dict[str, Any]) -> list[float]:
@@ -66,8 +76,8 @@ def tick_step(span: int, most_ticks: int) -> int:
     return next(step for step in ROUND if span <= most_ticks * step)
 
 
-def level(y: float, name: str) -> dict[str, Any]:
+def level(y: float, name: str, colour: str = "var(--ink)", dash: str = "4px,3px") -> dict[str, Any]:
     """A dashed line across the plot, named in the legend."""
-    line = {"color": "var(--ink)", "width": 1, "dash": "4px,3px"}
+    line = {"color": colour, "width": 1.2, "dash": dash}
     span = {"xref": "paper", "x0": 0, "x1": 1, "y0": y, "y1": y}
     return {"type": "line", "line": line, "name": name, "showlegend": True, **span}
