@@ -6,10 +6,10 @@ from pathlib import PureWindowsPath
 
 from objectives.errors import FewestError
 from objectives.options import parse_floor
-from objectives.scorecard import as_reached
+from objectives.scorecard import Scorecard, as_reached
 from objectives.scoring import confusion
-from studies.export.curve import point_at, point_of_size
-from studies.export.submission import Submission, shared_rows
+from studies.export.submission import Submission, refuse_failing, shared_rows
+from studies.results.frontier import point
 from studies.results.leader import confirm, score_as_leader
 from studies.storage import Study
 from studies.storage.details import Saved, judged_on_test, load_network, load_trial
@@ -29,22 +29,21 @@ def collect(
     """The leader, a trial's best passing network, or a point of the curve."""
     if sum(choice is not None for choice in (trial, neurons, accuracy)) > 1:
         raise FewestError("Choose the network by only one of --trial, --neurons and --accuracy.")
-    if accuracy is not None:
-        floor = parse_floor(accuracy)
-        return submission_of(study, load_network(study, point_at(study, floor)), floor)
-    if neurons is not None:
-        return submission_of(study, load_network(study, point_of_size(study, neurons)))
-    return submission_of(study, confirm(study, trial, remember=remember))
+    if neurons is None and accuracy is None:
+        return submission_of(study, confirm(study, trial, remember=remember))
+    floor = None if accuracy is None else parse_floor(accuracy)
+    return submission_of(study, load_network(study, point(study, neurons, floor)), floor)
 
 
 def submission_of(study: Study, saved: Saved, floor: Fraction | None = None) -> Submission:
     """A table's network is judged at `floor`, or else at the study's or what it really reaches."""
     spec, challenge = study.spec, study.challenge()
+    if not spec.leader_split.decides:  # The poker challenge's rules never bend.
+        spec = as_reached(spec, saved.entry, floor)
+    refuse_failing(Scorecard.of(spec, saved.entry))  # Before an audit that may take minutes.
     if getattr(saved.entry, spec.leader_split.field) is None:
         saved = score_as_leader(study, saved, lambda: challenge) or saved
     entry, detail = saved.entry, load_trial(study, saved.entry.trial)
-    if not spec.leader_split.decides:  # The poker challenge's rules never bend.
-        spec = as_reached(spec, entry, floor)
     notes = list(spec.notes)
     if entry.trained_rows is None and (shared := len(challenge.train) - len(challenge.trainable)):
         earlier = "An earlier release found this network, and may have trained on them."

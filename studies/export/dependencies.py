@@ -9,6 +9,8 @@ from pathlib import Path
 
 _ROOT = Path(__file__).parents[2]
 _OURS = ("objectives", "search", "studies")
+# Imported inside functions that only a search calls, to set up a new challenge.
+_NEVER_RUN = ("sklearn", *(f"objectives.tables.{n}" for n in ("building", "fitting", "resuming")))
 _ALWAYS = {
     "tensorflow": "tensorflow>=2.18",
     "keras": "keras>=3.8",  # It comes with TensorFlow.
@@ -22,7 +24,8 @@ def modules_for(script: str) -> tuple[dict[str, bytes], set[str]]:
     modules: dict[str, bytes] = {}
     libraries, waiting = set(), list(_imported(ast.parse(script)))
     while waiting:
-        name = waiting.pop()
+        if (name := waiting.pop()).startswith(_NEVER_RUN):
+            continue
         if (package := name.partition(".")[0]) not in _OURS:
             libraries.add(package)
             continue

@@ -17,7 +17,14 @@ from objectives.challenge import Rows
 from objectives.errors import FewestError
 from objectives.poker.dealing import built_in_deal
 from studies.export.folder import MANIFEST, digest, fill, manifest_of, unchanged
-from studies.export.submission import DEAL_FILES, KERAS, TRAINER, WEIGHTS, Submission
+from studies.export.submission import (
+    DEAL_FILES,
+    KERAS,
+    TRAINER,
+    WEIGHTS,
+    Submission,
+    refuse_failing,
+)
 
 if TYPE_CHECKING:
     from studies.storage import Study
@@ -67,8 +74,9 @@ def _makers(submission: Submission, prefix: str) -> Makers:
     from studies.export import c_header, figures, report, script
 
     c_header.check_prefix(prefix)
-    if broken := [check.rule for check in submission.scorecard.checks if not check.passed]:
-        raise FewestError(f"This network cannot be exported as passing. It fails: {broken[0]}.")
+    refuse_failing(card := submission.scorecard)
+    if card.verdict is None:
+        raise FewestError(f"This network cannot be exported as passing. {card.sentence}")
     makers: Makers = {
         "model.h": lambda: c_header.header(submission, prefix).encode(),
         **{name: partial(bytes, data) for name, data in script.files(submission).items()},

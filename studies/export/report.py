@@ -25,6 +25,7 @@ _MOVES = {
     "shrink": "removes neurons and retrains",
     "grow": "adds the most promising of many random neurons",
     "regrow": "adds a few random neurons when stuck",
+    "swap": "replaces the least useful neuron",
     "period": "gives a bump a period",
     "trim": "narrows the shortcut",
     "loosen": "unties one item from the others",

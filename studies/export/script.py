@@ -7,7 +7,6 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from objectives.rules import COSTS
 from search.method.retraining import retraining_recipe
 from studies.export.dependencies import modules_for, requirements_for
 from studies.export.keras_model import keras_layers
@@ -23,11 +22,11 @@ _PARTS = {
     "poker": {
         "imports": """\
 from objectives.poker.audit import audit
-from search.method.runtime import tensorflow
 from studies.export.hand_files import read_hands""",
         "reading": """\
     challenge = Challenge.of(SPEC, read_hands(train), read_hands(test))  # S1,C1,...,S5,C5,CLASS""",
-        "raw_rows": "rows.x",
+        "evaluating": """\
+        _, accuracy = model.evaluate(rows.x, rows.y, batch_size=1 << 15, verbose=0)""",
         "auditing": """\
     if errors["test_errors"] <= SPEC.rules.allowed_errors(len(challenge.test)):
         errors["deck_errors"] = audit(network, tensorflow).errors  # All 311,875,200 ordered hands.
@@ -45,7 +44,9 @@ from studies.export.raw_rows import as_raw""",
     if "test" not in sets:
         raise FewestError("these are not the rows that the network was found on: give --test too.")
     challenge = Challenge.of(SPEC, **sets)""",
-        "raw_rows": "as_raw(rows.x, SPEC)",
+        "evaluating": """\
+        raw = tensorflow().data.Dataset.from_tensors((as_raw(rows.x, SPEC), rows.y))  # Unrounded.
+        _, accuracy = model.evaluate(raw.rebatch(1 << 15), verbose=0)""",
         "auditing": "",
         "recalling": """\
     rows = challenge.train  # Held-out rows are reported, but never choose.
@@ -82,7 +83,6 @@ def assemble(submission: Submission) -> str:
         layers=_assignment("LAYERS", wiring),
         settings=_assignment("SETTINGS", settings),
         keras_layers=inspect.getsource(keras_layers),
-        cost=COSTS[rules.cost],
         size=submission.cost,
         units=f"{rules.cost_noun}s",
     )

@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from objectives.arrays import pack, unpack
-from objectives.costs import inputs_read, sizes
+from objectives.costs import cost_of, inputs_read
 from objectives.errors import FewestError
 from objectives.network import Network
-from objectives.rules import COSTS
 from objectives.scorecard import Recall, Scorecard, weakest_class
 from objectives.spec import Spec
 from objectives.tables.encoding import each_input
@@ -56,7 +55,7 @@ class Submission:
     @property
     def cost(self) -> int:
         """Its size, in whatever the study had fewest of."""
-        return sizes(self.trained, self.spec)[COSTS[self.spec.rules.cost]]
+        return cost_of(self.trained, self.spec)
 
     @property
     def scorecard(self) -> Scorecard:
@@ -92,6 +91,11 @@ class Submission:
             notes.append(f"{shared_rows(rows - used, rows)} {left_out}")
         if unread := [repr(name) for name, read in self.columns_read.items() if not read]:
             notes.append(f"Columns that are no longer needed: {', '.join(unread)}.")
+        if fine := [repr(each.column) for each in each_input(self.spec.encoding) if each.offset]:
+            notes.append(
+                f"Only float64 can hold {', '.join(fine)}. In Keras, call model(rows): "
+                "model.predict(rows) rounds an array to float32 before the model sees it."
+            )
         return [*self.notes, *notes]
 
     def data_options(self) -> list[str]:
@@ -136,3 +140,8 @@ _PLAIN = [
 def shared_rows(shared: int, rows: int) -> str:
     verb = "is also a test row" if shared == 1 else "are also test rows"
     return f"{shared:,} of the {rows:,} training rows {verb}."
+
+
+def refuse_failing(card: Scorecard) -> None:
+    if not card.passed:
+        raise FewestError(f"This network cannot be exported as passing. {card.sentence}")

@@ -1,6 +1,7 @@
 """Fixtures for networks whose errors are known, and for their exports."""
 
 import json
+from dataclasses import replace
 from itertools import combinations, pairwise
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 import pytest
 
 from objectives.loading import load_challenge
-from objectives.network import Network
+from objectives.network import Block, Network
 from objectives.options import DataOptions
 from objectives.poker.dealing import deal
 from objectives.scoring import confusion, count_errors
@@ -51,7 +52,7 @@ def blind_to_royals():
 
 @pytest.fixture(scope="session")
 def random_network():
-    def build(layers, activations, seed=0, inputs=10, outputs=10):
+    def build(layers, activations, seed=0, inputs=10, outputs=10, shortcut=False):
         random, sizes = np.random.default_rng(seed), [inputs, *layers, outputs]
         return Network(
             tuple(
@@ -60,9 +61,24 @@ def random_network():
             ),
             tuple(random.normal(0, 0.1, size).astype(np.float32) for size in sizes[1:]),
             tuple(activations),
+            random.normal(0, 0.02, (inputs, outputs)).astype(np.float32) if shortcut else None,
         )
 
     return build
+
+
+@pytest.fixture(scope="session")
+def table_export(tmp_path_factory, table, submit, random_network):
+    """A mixed layer and a shortcut on the table. It is said to pass, but its weights are random."""
+    challenge = load_challenge(table)
+    blocks = Block("periodic", 2, 1.5), Block("tanh", 1)
+    network = random_network([3], [blocks], 2, len(challenge.columns), 2, shortcut=True)
+    gap = np.median(np.diff(network.logits(challenge.train.x)))
+    network.biases[-1][0] += gap  # Each class gets half the rows.
+    claims = {"train_errors": 0, "validation_errors": 0, "test_errors": 0}
+    folder = tmp_path_factory.mktemp("table_export") / "sensors"
+    write(replace(submit(network, challenge), **claims), folder)
+    return folder
 
 
 @pytest.fixture(scope="session")

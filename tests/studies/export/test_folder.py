@@ -1,9 +1,12 @@
 import hashlib
+import subprocess
+import sys
 
 import pytest
 
 from objectives.errors import FewestError
 from studies.export.folder import MANIFEST, fill
+from tests.conftest import ROOT
 
 
 def contents(folder):
@@ -47,3 +50,25 @@ def test_a_failure_leaves_nothing_half_written(tmp_path, failing):
             fill(tmp_path / folder, {"a": lambda: b"2"} | failing)
     assert [path.name for path in tmp_path.iterdir()] == ["old"]
     assert contents(tmp_path / "old") == {"a": b"1"}
+
+
+# Dies without any cleaning up, on reaching the file "b" at the given step.
+KILLED = """
+import os, pathlib, sys
+from studies.export.folder import fill
+
+real = getattr(pathlib.Path, sys.argv[2])
+dying = lambda path, other: os._exit(9) if path.name == "b" else real(path, other)
+setattr(pathlib.Path, sys.argv[2], dying)
+fill(pathlib.Path(sys.argv[1]), {"a": lambda: b"2", "b": lambda: b"2"})
+"""
+
+
+@pytest.mark.parametrize("step", ["write_bytes", "replace"])
+@pytest.mark.parametrize("exported_before", [False, True])
+def test_a_killed_export_leaves_nothing_after_the_next(tmp_path, step, exported_before):
+    if exported_before:
+        fill(tmp_path, {"a": lambda: b"1", "b": lambda: b"1"})
+    assert subprocess.run([sys.executable, "-c", KILLED, tmp_path, step], cwd=ROOT).returncode == 9
+    fill(tmp_path, {"a": lambda: b"3", "b": lambda: b"3"})
+    assert contents(tmp_path) == {"a": b"3", "b": b"3"}

@@ -1,104 +1,100 @@
-"""Each saved form of a network gives the network's own classes."""
+"""Each saved form of a network takes the same raw row, and gives the network's own classes."""
 
-import shutil
-import subprocess
+import io
+import json
 import warnings
-from dataclasses import replace
+import zipfile
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from objectives.activations import ACTIVATIONS
-from objectives.loading import load_challenge, read_inputs
-from search.method.runtime import tensorflow
-from studies.export.c_header import header
-from studies.export.keras_model import keras_model
-from studies.saved.structure import examine
+from objectives.loading import load_challenge
+from objectives.network import Block
+from objectives.poker.domain import POKER
+from search.method.runtime import keras, tensorflow
+from studies.export import Submission
+from studies.export.keras_model import keras_bytes, keras_model
+from studies.saved.model import SavedModel
+from studies.saved.predict import predict
 
-SHAPES = [(), *((name,) for name in ACTIVATIONS), ("gaussian", "abs", "silu")]
-PROGRAM = """
-#include "model.h"
-#include <stdio.h>
-int main(void) {
-    fewest_number row[FEWEST_INPUTS];
-    double value;
-    for (int i = 0; scanf("%lf", &value) == 1; i = (i + 1) % FEWEST_INPUTS) {
-        row[i] = (fewest_number)value;
-        if (i == FEWEST_INPUTS - 1) puts(fewest_class_names[fewest_predict(row)]);
-    }
-    puts(fewest_input_names[1]);
-    return 0;
+MIXED = Block("periodic", 3, 0.7), Block("gaussian", 1), Block("relu", 1), Block("periodic", 1, 6.2)
+SHAPES = {
+    "linear": ([], False),
+    **{name: ([name], False) for name in ACTIVATIONS},
+    "deep": (["gaussian", "abs", "silu"], False),
+    "mixed with a shortcut": ([MIXED], True),
+    "deep and mixed with a shortcut": ([MIXED, MIXED[::-1]], True),
 }
-"""
 
 
 @pytest.fixture(scope="module")
-def poker(dealt):
-    return load_challenge(dealt)
+def hands(dealt):
+    return load_challenge(dealt).train.x.astype(np.float32)
 
 
-@pytest.fixture(params=SHAPES, ids="-".join)
+@pytest.fixture(params=SHAPES)
 def network(request, random_network):
-    return random_network([6] * len(request.param), request.param, seed=1)
+    hidden, shortcut = SHAPES[request.param]
+    return random_network([6] * len(hidden), hidden, seed=1, shortcut=shortcut)
 
 
 def probabilities(network, x):
     return tensorflow().nn.softmax(network.logits(x)).numpy()
 
 
-def run_in_c(folder, submission, rows):
-    if not shutil.which("cc"):
-        pytest.skip("needs a C compiler")
-    (folder / "model.h").write_text(header(submission), "ascii")
-    (folder / "main.c").write_text(PROGRAM)
-    flags = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Wconversion", "-Werror"]
-    subprocess.run(["cc", *flags, "main.c", "-o", "main"], cwd=folder, check=True)
-    text = " ".join(map(repr, np.ravel(rows).tolist()))
-    output = subprocess.check_output([folder / "main"], input=text, encoding="utf-8")
-    return output.splitlines()
+def run_onnx(model, x):
+    session = pytest.importorskip("onnxruntime").InferenceSession(model)
+    return session.run(["probabilities"], {"inputs": x})[0]
 
 
-def test_keras_loads_it_in_safe_mode_and_verify_reads_it_back(network, poker, tmp_path):
-    keras_model(network).save(tmp_path / "model.keras")
+def test_keras_loads_it_in_safe_mode_and_verify_reads_it_back(network, hands, tmp_path):
+    (tmp_path / "model.keras").write_bytes(keras_bytes(keras_model(network, POKER)))
     with warnings.catch_warnings(action="error", category=UserWarning):
-        model = tensorflow().keras.models.load_model(tmp_path / "model.keras", safe_mode=True)
-    x = poker.train.x
-    np.testing.assert_allclose(model(x), probabilities(network, x), atol=1e-5)
-    assert model.count_params() == network.parameters
-    layers, same = examine(model)
-    assert layers == network.layers
-    assert same.to_bytes() == network.to_bytes()
+        model = keras().models.load_model(tmp_path / "model.keras", safe_mode=True)
+    np.testing.assert_allclose(model(hands), probabilities(network, hands), atol=1e-5)
+    saved = SavedModel.open(tmp_path / "model.keras", POKER)
+    assert (saved.layers, saved.parameters) == (network.layers, network.parameters)
+    assert saved.network.to_bytes() == network.to_bytes()
 
 
-def test_onnxruntime_agrees(network, poker):
-    runtime = pytest.importorskip("onnxruntime")
+def test_onnxruntime_agrees(network, hands):
+    pytest.importorskip("onnx")
     from studies.export.onnx_model import onnx_bytes
 
-    x = poker.train.x.astype(np.float32)
-    (found,) = runtime.InferenceSession(onnx_bytes(network)).run(["probabilities"], {"inputs": x})
-    np.testing.assert_allclose(found, probabilities(network, x), atol=1e-5)
+    found = run_onnx(onnx_bytes(network, POKER), hands)
+    np.testing.assert_allclose(found, probabilities(network, hands), atol=1e-5)
 
 
-def test_the_c_header_agrees(network, poker, submit, tmp_path):
-    expected = [poker.classes[number] for number in network.predict(poker.train.x)]
-    assert len(set(expected)) > 1
-    assert run_in_c(tmp_path, submit(network, poker), poker.train.x) == [*expected, "C1"]
+def test_the_keras_file_holds_no_setting_that_keras_3_8_lacks(table_export):
+    known = {
+        *("name", "trainable", "dtype", "layers", "input_layers", "output_layers"),
+        *("batch_shape", "sparse", "units", "activation", "use_bias", "scale", "offset", "axis"),
+        *("kernel_initializer", "kernel_regularizer", "kernel_constraint"),
+        *("bias_initializer", "bias_regularizer", "bias_constraint"),
+    }
+    archive = zipfile.ZipFile(io.BytesIO((table_export / "model.keras").read_bytes()))
+    model = json.loads(archive.read("config.json"))["config"]
+    assert {*model, *(key for layer in model["layers"] for key in layer["config"])} <= known
+    assert model["layers"][-1]["config"]["kernel_initializer"]["config"] == {"seed": None}
 
 
-def test_the_c_header_keeps_a_delicate_network_right(perfect, poker, submit, tmp_path):
-    expected = [poker.classes[number] for number in poker.test.y]
-    assert run_in_c(tmp_path, submit(perfect, poker), poker.test.x)[:-1] == expected
+def test_every_form_takes_a_tables_raw_rows(table, table_export, tmp_path):
+    """The times need an offset, and each column has empty cells."""
+    frame = pd.read_csv(table.train)
+    frame.iloc[::9, 1] = frame.iloc[::7, 3] = None
+    frame.to_csv(tmp_path / "new.csv", index=False)
+    size, colour, time = frame.iloc[:, 1:4].T.to_numpy()
+    submission = Submission.load(table_export / "weights.npz")
+    assert submission.spec.columns[1].endswith("=red")
+    raw = np.array([size, colour == "red", time], float).T
 
-
-def test_the_c_header_takes_a_table_as_it_is_written(table, random_network, submit, tmp_path):
-    challenge = load_challenge(table)
-    network = random_network([], [], inputs=4, outputs=2)
-    network = replace(network, weights=(np.float32([[1, 0], [0, 1], [1, 0], [0.04, 0]]),))
-    size, colour, time = pd.read_csv(table.train).iloc[:, 1:4].T.to_numpy()
-    rows = np.array([size, colour != "red", colour == "red", time], float).T
-    classes = network.predict(read_inputs(table.train, challenge).x)
-    *names, column = run_in_c(tmp_path, submit(network, challenge), rows)
-    assert names == [challenge.classes[number] for number in classes]
-    assert set(names) == {"=1+1", "low\\"}
-    assert column == '"""é??/=bl"ue*/'
+    expected = predict(table_export, tmp_path / "new.csv")
+    assert 0.3 < expected.classes.mean() < 0.7
+    assert submission.network.predict(raw).tolist() == expected.classes.tolist()
+    shares = probabilities(submission.trained, expected.inputs.x)
+    assert "Only float64 can hold 'time'" in submission.caveats[-1]
+    model = keras().models.load_model(table_export / "model.keras")
+    np.testing.assert_allclose(model(raw), shares, atol=1e-5)
+    np.testing.assert_allclose(run_onnx(table_export / "model.onnx", raw), shares, atol=1e-5)

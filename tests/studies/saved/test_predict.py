@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 from objectives.errors import FewestError
-from objectives.loading import load_challenge
-from studies.export.keras_model import keras_model
+from objectives.poker.domain import POKER
+from studies.export import Submission, as_zip
+from studies.export.keras_model import keras_layers
 from studies.saved.predict import predict
 
 ROYAL, PAIR = "1,10,1,11,1,12,1,13,1,1", "2,2,3,2,1,5,4,9,2,13"
@@ -30,7 +31,11 @@ def test_kaggle_form_without_tensorflow(part, fewest, exported, tmp_path):
 
 
 def test_mistakes_are_shown_as_cards(fewest, exported, hands, tmp_path):
-    result = fewest("predict", exported, hands, "--mistakes", "--out", tmp_path / "answers.csv")
+    result = fewest(
+        *("predict", exported, hands, "--mistakes", "--out", tmp_path / "answers.csv"),
+        env=os.environ | {"PYTHONIOENCODING": "cp1252"},  # Which has no hearts.
+        encoding="utf-8",
+    )
     assert result.stdout == "row 2  10♥ J♥ Q♥ K♥ A♥  true: royal flush, predicted: straight flush\n"
     assert "2 rows, 1 wrongly" in result.stderr
     assert (tmp_path / "answers.csv").read_text() == "hand\n1\n8\n"
@@ -54,15 +59,37 @@ def test_only_earlier_predictions_are_overwritten(exported, hands, tmp_path):
 @pytest.mark.parametrize("part", ["", "model.keras"])
 def test_a_replaced_model_is_the_one_that_answers(part, exported, perfect, hands, tmp_path):
     shutil.copytree(exported, tmp_path / "copy")
-    keras_model(perfect).save(tmp_path / "copy" / "model.keras")
+    keras_layers(perfect, POKER).save(tmp_path / "copy" / "model.keras")
     assert predict(tmp_path / "copy" / part, hands).classes.tolist() == [1, 9]
 
 
-def test_a_table_goes_by_column_names_and_keeps_text(table, submit, random_network, tmp_path):
-    network = random_network([], [], seed=1, inputs=4, outputs=2)
-    (tmp_path / "weights.npz").write_bytes(submit(network, load_challenge(table)).to_bytes())
+def test_a_downloaded_zip_predicts(exported, hands, tmp_path):
+    (tmp_path / "download.zip").write_bytes(as_zip(Submission.load(exported / "weights.npz")))
+    assert predict(tmp_path / "download.zip", hands).classes.tolist() == [1, 8]
+
+
+def test_a_table_goes_by_column_names_and_keeps_text(table, table_export, tmp_path):
     pd.read_csv(table.train).iloc[:, 3::-1].to_csv(tmp_path / "new.csv", index=False)
-    text = predict(tmp_path, tmp_path / "new.csv").as_csv()
-    assert text == predict(tmp_path, table.train).as_csv()
+    text = predict(table_export, tmp_path / "new.csv").as_csv()
+    assert text == predict(table_export, table.train).as_csv()
     assert text.startswith("id,state\n0,")
     assert {line.split(",")[1] for line in text.splitlines()[1:]} == {"'=1+1", "low\\"}
+
+
+def test_the_id_column_keeps_its_name(table, table_export, tmp_path):
+    frame = pd.read_csv(table.train).rename(columns={"id": "ReadingId"})
+    frame.to_csv(tmp_path / "new.csv", index=False)
+    for _ in range(2):
+        predict(table_export, tmp_path / "new.csv").save(tmp_path / "answers.csv")
+    assert (tmp_path / "answers.csv").read_text().startswith("ReadingId,state\n0,")
+
+
+def test_a_column_that_no_weight_reads_is_not_asked_for(table, table_export, tmp_path):
+    submission = Submission.load(table_export / "weights.npz")
+    network, without_time = submission.trained, pd.read_csv(table.train).drop(columns="time")
+    with pytest.raises(FewestError, match=r"lacks.*'time'"):
+        predict(table_export, without_time)
+    network.weights[0][-1] = network.shortcut[-1] = 0
+    (tmp_path / "weights.npz").write_bytes(submission.to_bytes())
+    assert predict(tmp_path, without_time).as_csv() == predict(tmp_path, table.train).as_csv()
+    assert "Columns that are no longer needed: 'time'." in submission.caveats

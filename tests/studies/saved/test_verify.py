@@ -4,22 +4,30 @@ import zipfile
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from objectives.errors import FewestError
 from objectives.loading import load_challenge
+from objectives.network import Block, Network
 from objectives.options import DataOptions
 from objectives.poker import deck
 from objectives.poker.dealing import TEST_COUNTS, deal
 from objectives.poker.domain import POKER
-from search.method.runtime import tensorflow
+from objectives.scoring import count_errors
+from search.method import runtime
+from studies.export import Submission, as_zip, write
 from studies.export.files import data_file
-from studies.export.keras_model import keras_model
+from studies.export.keras_model import keras_layers
 from studies.saved.model import SavedModel
 from studies.saved.opening import Uncountable
 from studies.saved.verify import verify
 
-keras, layers = tensorflow().keras, tensorflow().keras.layers
+keras, layers = runtime.keras(), runtime.keras().layers
+
+
+def keras_model(network, spec=POKER):
+    return keras_layers(network, spec)
 
 
 @pytest.fixture
@@ -59,7 +67,7 @@ def test_a_right_model_fails_if_too_wide_or_too_deep(perfect, dealt, saved):
             perfect,
             weights=(*weights, *[np.eye(4, dtype=np.float32)] * copies, last),
             biases=(*biases, *[np.zeros(4, np.float32)] * copies, perfect.biases[2]),
-            activations=(*perfect.activations, *["relu"] * copies),
+            hidden=(*perfect.activations, *["relu"] * copies),
         )
         return verify(saved(keras_model(network)), dealt)
 
@@ -131,6 +139,10 @@ def test_other_peoples_layers_are_counted_and_audited_as_keras_runs_them(build, 
             lambda x: layers.ReLU()(layers.Concatenate()([z := layers.Dense(4)(x), -z])),
             "activation",
         ),
+        (lambda x: layers.ReLU()(layers.Concatenate()([layers.Dense(4)(x), x])), "no Dense layer"),
+        (lambda x: layers.Concatenate()([z := layers.Dense(4)(x), keras.ops.sin(z)]), "activation"),
+        (lambda x: keras.ops.where(layers.Dense(10)(x), 1.0, x), "more than fill empty cells"),
+        (lambda x: keras.ops.where(keras.ops.isnan(1e38 * x), 1.0, x), "no Dense layer|fill empty"),
         (lambda x: layers.Dropout(0.5)(x, training=True), "training mode"),
         (lambda x: layers.Dense(4, layers.Dense(4, "relu"))(x), "plain neurons"),
     ],
@@ -138,6 +150,50 @@ def test_other_peoples_layers_are_counted_and_audited_as_keras_runs_them(build, 
 def test_hidden_work_is_never_passed_over(body, cause, saved):
     with pytest.raises(Uncountable, match=cause):
         SavedModel.open(saved(functional(body)), POKER)
+
+
+def test_a_bump_after_layers_side_by_side_is_counted_and_recognised(saved):
+    def body(x):
+        wave = layers.Rescaling(6.2)(keras.ops.sin(layers.Rescaling(1 / 6.2)(layers.Dense(10)(x))))
+        z = layers.Concatenate()([wave, layers.Dense(1)(x)])
+        bump = layers.Activation("exponential")(layers.Rescaling(-1)(layers.Multiply()([z, z])))
+        return layers.Concatenate()([bump, x])
+
+    model = SavedModel.open(saved(functional(body)), POKER)
+    assert (model.layers, model.parameters) == ([11], 11 * 11 + 22 * 10 + 1)
+    assert model.network.blocks == ((Block("periodic", 10, 6.2), Block("gaussian", 1)),)
+    hands = deck.unordered_hands().x[::50_000]
+    assert model.network.predict(hands).tolist() == model.predict(hands).tolist()
+
+
+@pytest.mark.parametrize(("inner", "offset"), [(0.5, 0), (1 / 3, 1)])
+def test_a_wave_that_only_resembles_ours_is_not_taken_for_it(inner, offset, saved):
+    def body(x):
+        z = layers.Rescaling(3)(keras.ops.sin(layers.Rescaling(inner, offset)(layers.Dense(4)(x))))
+        return layers.Activation("exponential")(layers.Rescaling(-1)(layers.Multiply()([z, z])))
+
+    model = SavedModel.open(saved(functional(body)), POKER)
+    assert (model.layers, model.network) == ([4], None)
+
+
+def test_training_rows_that_are_test_rows_are_counted(exported, dealt, tmp_path):
+    leaked = dealt.train.read_text() + "".join(dealt.test.read_text().splitlines(True)[:50])
+    (tmp_path / "leaked.data").write_text(leaked)
+    verdict = verify(exported, replace(dealt, train=tmp_path / "leaked.data"))
+    assert (verdict.shared_rows, verdict.trained_rows) == (50, 200)
+    assert "50 of the 250 training rows are also test rows. If the model" in " ".join(verdict.notes)
+
+
+def test_a_downloaded_zip_is_judged_as_its_folder_is(exported, dealt, tmp_path):
+    data = as_zip(Submission.load(exported / "weights.npz"))
+    (tmp_path / "download.zip").write_bytes(data)
+    assert verify(tmp_path / "download.zip", dealt) == verify(exported, dealt)
+    (tmp_path / "download.zip").write_bytes(data[:-500])
+    with pytest.raises(FewestError, match=r"download\.zip is damaged"):
+        verify(tmp_path / "download.zip", dealt)
+    zipfile.ZipFile(tmp_path / "download.zip", "w").close()
+    with pytest.raises(FewestError, match=r"download\.zip/? holds no model\.keras"):
+        verify(tmp_path / "download.zip", dealt)
 
 
 def test_a_lambda_fails_without_running(dealt, saved, capsys):
@@ -189,14 +245,33 @@ def test_a_damaged_or_foreign_file_gets_one_line(name, damage, exported, dealt, 
         verify(tmp_path / name, dealt)
 
 
-def test_a_table_is_split_as_the_search_split_it(table, submit, random_network, tmp_path):
-    challenge = load_challenge(table)
-    submission = submit(random_network([], [], inputs=4, outputs=2), challenge)
-    (tmp_path / "weights.npz").write_bytes(submission.to_bytes())
-    keras_model(submission.network).save(tmp_path / "model.keras")
-    verdict = verify(tmp_path, DataOptions(table.train))
+def test_a_table_is_split_as_the_search_split_it(table, table_export):
+    challenge, submission = load_challenge(table), Submission.load(table_export / "weights.npz")
+    verdict = verify(table_export, DataOptions(table.train))
     assert verdict.data == {key: challenge.to_json()[key] for key in ("train", "test")}
-    assert verdict.train_errors == submission.train_errors
-    assert (verdict.test_errors, verdict.deck_errors) == (submission.test_errors, None)
+    assert verdict.train_errors == count_errors(submission.trained, challenge.train) > 0
+    assert verdict.test_errors == count_errors(submission.trained, challenge.test)
+    assert (verdict.verdict, verdict.deck_errors) == ("missed", None)
+    assert (verdict.layers, verdict.parameters) == ([3], submission.trained.parameters)
     with pytest.raises(FewestError, match="--train or --test"):
-        verify(tmp_path, DataOptions())
+        verify(table_export, DataOptions())
+
+
+@pytest.mark.parametrize(
+    ("wrong", "word"), [(10, "met"), (14, "within the uncertainty"), (20, "missed")]
+)
+def test_export_report_and_verify_give_one_verdict(wrong, word, submit, tmp_path):
+    """The class is the sign of x, but for some of the 100 test rows."""
+    x = np.random.default_rng(0).normal(size=300)
+    y = (x > 0) ^ (np.arange(300) < wrong)
+    frame = pd.DataFrame({"x": x, "y": y})
+    options = DataOptions(frame[100:], frame[:100])
+    challenge = load_challenge(replace(options, label="y", accuracy="90%"))
+    network = Network((np.float32([[-1, 1]]),), (np.zeros(2, np.float32),), ())
+    write(submission := submit(network, challenge), tmp_path)
+    verdict = verify(tmp_path, options)
+    assert verdict.verdict == submission.scorecard.verdict == word
+    assert verdict.passed == (word != "missed")
+    assert f"**{verdict.sentence}**" in (tmp_path / "report.md").read_text("utf-8")
+    weakest = submission.weakest_classes["held-out rows"]
+    assert (verdict.weakest_class["name"], verdict.weakest_class["recall"]) == weakest
