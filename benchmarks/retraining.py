@@ -1,105 +1,87 @@
-"""How well and how quickly exports do their jobs.
+"""Whether an exported poker script passes on another machine, and on other rows.
 
-    python -m benchmarks.retraining EXPORT... [--train F --test F] [--python PATH] [--deals 5]
+    python -m benchmarks.retraining [--record strict] [--train F --test F] [--python PATH]
 
-For each poker export: `model.py` on the rows that it was found on and on other deals, then `verify`
-and `predict`. Last comes `verify` of untied 25-neuron models, for which no shortcut applies.
-`--python` should be an interpreter that has TensorFlow, NumPy and pandas, but not Fewest.
+Each run trains by `model.py` and is judged by `fewest verify`. The first two use the given files
+(by default the built-in deal), and later ones other deals of the training rows. Runs alternate
+between this processor's own instructions and SSE4.2, which rounds as an older one would.
+`--python` may be an interpreter that has TensorFlow, NumPy and pandas, but not Fewest.
 """
 
 import argparse
 import json
+import os
 import re
 import resource
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from objectives.poker.dealing import TRAIN_COUNTS, built_in_deal, deal
-from search.method.runtime import tensorflow
-from studies.export import Submission
+from studies.export import write
 from studies.export.files import data_file
-from studies.export.submission import WEIGHTS
+from studies.records import load_record
 
-FEWEST = (sys.executable, "-m", "studies.cli")
-
-
-def timed(*command: object) -> tuple[subprocess.CompletedProcess[str], str]:
-    """A command's result, and its wall and processor time in words."""
-
-    def clocks() -> tuple[float, float]:
-        return time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-    wall, processor = clocks()
-    result = subprocess.run(list(map(str, command)), capture_output=True, text=True)
-    return result, f"{clocks()[0] - wall:.1f} s ({clocks()[1] - processor:.1f} s of CPU)"
+INSTRUCTIONS = {"native": "", "SSE4.2": "--xla_cpu_max_isa=SSE4_2"}
 
 
-def retrain(python: str, export: Path, train: Path, test: Path, out: Path) -> tuple[list[int], str]:
-    """The neurons, epochs and error counts that the script prints, if it passes, and a summary."""
-    options = "--train", train, "--test", test, "--out", out
-    result, took = timed(python, "-I", export / "model.py", *options)
-    figures = [int(n) for n in re.findall(r"^[a-z ]+: (\d+)", result.stdout, re.MULTILINE)]
-    if result.returncode:
-        return [], f"{result.stderr.strip().splitlines()[-1]} {took}"
-    return figures, "{} neurons, {} epochs, {} and {} errors, ".format(*figures) + took
+def run(*command: object, xla_flags: str = "") -> tuple[subprocess.CompletedProcess[str], float]:
+    """A command's result, and its seconds of processor time."""
+
+    def clock() -> float:
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+    start, environment = clock(), os.environ | {"XLA_FLAGS": xla_flags}
+    result = subprocess.run([*map(str, command)], capture_output=True, text=True, env=environment)
+    return result, clock() - start
 
 
-def measure(export: Path, train: Path, test: Path, python: str, deals: int, scratch: Path) -> None:
-    found = Submission.load(export / WEIGHTS)
-    lines = len((export / "model.py").read_text("utf-8").splitlines())
-    print(f"{export.name}: {found.recipe.track}, model.py has {lines} lines")
-    figures, summary = retrain(python, export, train, test, scratch)
-    stored = [found.network.hidden_neurons, found.epochs, found.train_errors, found.test_errors]
-    print(f"  its own rows: {'the same' if figures == stored else 'DIFFERENT'}: {summary}")
-    passes = 0
-    for seed in range(101, 101 + deals):
-        (scratch / "other.data").write_bytes(data_file(deal(TRAIN_COUNTS, seed)))
-        figures, summary = retrain(python, export, scratch / "other.data", test, scratch)
-        passes += bool(figures)
-        print(f"  deal {seed}: {summary}", flush=True)
-    print(f"  other deals: {passes} of {deals} pass")
-    print(f"  verify: {verify(export, '--train', train, '--test', test)}")
-    result, took = timed(*FEWEST, "predict", export, scratch / "test.data")
-    print(f"  predict: {len(result.stdout.splitlines()) - 1:,} rows, {took}")
-
-
-def verify(*arguments: object) -> str:
-    result, took = timed(*FEWEST, "verify", *arguments, "--json")
-    verdict = json.loads(result.stdout)
-    return f"{verdict['hidden_neurons']} neurons, {verdict['deck_errors']:,} deck errors, {took}"
-
-
-def verify_untied(scratch: Path) -> None:
-    keras, layers = tensorflow().keras, tensorflow().keras.layers
-    keras.utils.set_random_seed(0)
-    extras = {"Dense layers only": [], "with batch normalisation": [layers.BatchNormalization()]}
-    for name, extra in extras.items():
-        hidden = [layers.Dense(20, "relu"), *extra, layers.Dense(5, "tanh")]
-        model = keras.Sequential([keras.Input((10,)), *hidden, layers.Dense(10, "softmax")])
-        model.save(scratch / "untied.keras")
-        print(f"verify, untied and untrained, {name}: {verify(scratch / 'untied.keras')}")
+def retrain(python: str, script: Path, data: list[object], out: Path, xla_flags: str) -> dict:
+    """What `verify` says of the script's model. Empty if the script saved none."""
+    result, seconds = run(python, "-I", script, *data, "--out", out, xla_flags=xla_flags)
+    if not (out / "model.keras").exists():
+        print(f"{result.stderr.strip().splitlines()[-1]} {seconds:.0f} s of CPU")
+        return {}
+    verify = sys.executable, "-m", "studies.cli", "verify", out / "model.keras", *data, "--json"
+    verdict = json.loads(run(*verify)[0].stdout)
+    errors = ", ".join(f"{verdict[f'{key}_errors']:,} {key}" for key in ("train", "test", "deck"))
+    epochs = re.findall(r"^epochs: (\d+)", result.stdout, re.MULTILINE)[0]
+    print(
+        f"{verdict['verdict']} with {verdict['hidden_neurons']} neurons; errors: {errors}; "
+        f"{epochs} epochs, {seconds:.0f} s of CPU"
+    )
+    return verdict
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("exports", type=Path, nargs="*")
+    parser.add_argument("--record", default="strict")
     parser.add_argument("--train", type=Path)
     parser.add_argument("--test", type=Path)
     parser.add_argument("--python", default=sys.executable)
-    parser.add_argument("--deals", type=int, default=5)
+    parser.add_argument("--runs", type=int, default=10)
     given = parser.parse_args()
+    record, verdicts = load_record(given.record), []
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
+        write(record, scratch / "export")
         dealt = scratch / "train.data", scratch / "test.data"
         for path, rows in zip(dealt, built_in_deal(), strict=True):
             path.write_bytes(data_file(rows))
-        for export in given.exports:
+        for number in range(given.runs):
+            name, flags = list(INSTRUCTIONS.items())[number % 2]
             train, test = given.train or dealt[0], given.test or dealt[1]
-            measure(export, train, test, given.python, given.deals, scratch)
-        verify_untied(scratch)
+            if number >= 2:
+                train = scratch / f"deal-{100 + number}.data"
+                train.write_bytes(data_file(deal(TRAIN_COUNTS, 100 + number)))
+            print(f"{train.name}, {name}: ", end="", flush=True)
+            data, out = ["--train", train, "--test", test], scratch / str(number)
+            verdicts.append(retrain(given.python, scratch / "export/model.py", data, out, flags))
+    size, saved = record.network.hidden_neurons, list(filter(None, verdicts))
+    passes = sum(each["passed"] and each["hidden_neurons"] <= size for each in saved)
+    failing = sum(not each["passed"] for each in saved)
+    print(f"{passes} of {given.runs} pass at {size} neurons; {failing} saved a failing network.")
 
 
 if __name__ == "__main__":
