@@ -1,6 +1,6 @@
 """Stress the storage and the workers: python -m benchmarks.stress [PART ...].
 
-crowd, kills and large run a cheap objective through the real commands, and are the default.
+crowd, kills, storm and large run a cheap objective on the real workers, and are the default.
 scaling and memory train for real. The exit code is 1 if anything was lost, repeated or damaged.
 """
 
@@ -12,10 +12,12 @@ import signal
 import statistics
 import sys
 import tempfile
+import threading
 import time
+import traceback
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -24,15 +26,21 @@ import optuna
 import psutil
 from sqlalchemy import Connection, func, select
 
-from search.events import Candidate
-from search.method.progress import Progress
+from search.events import Event
 from search.problem import Problem
 from studies.results.status import status
 from studies.storage import Database, open_study, ranking
 from studies.storage.optuna_tables import OPTUNA_TABLES
+from studies.storage.outcomes import reclaim
+from studies.storage.runs import start_run
 from studies.storage.schema import metadata, networks, trials, weights
-from tests.support.cheap import SIZES
+from studies.storage.writer import TrialWriter
+from studies.workers.worker import Worker
+from tests.support.cheap import SIZES, cheap_trial
+from tests.support.databases import running_server
 from tests.support.searches import CHEAP, faults, new_study, start, stored, write_table
+
+_KILLS_PER_STUDY = 50  # A worker begins by reading its study, which must therefore stay small.
 
 
 def crowd(db: str, folder: Path, options: argparse.Namespace) -> dict[str, int]:
@@ -41,16 +49,26 @@ def crowd(db: str, folder: Path, options: argparse.Namespace) -> dict[str, int]:
     arguments += write_table(folder / "table.csv")
     searches = [start("search", *arguments, **CHEAP, CHEAP_SECONDS="1") for _ in range(4)]
     polls: list[int] = []
-    most = 0
+    most = restarts = 0
     while any(search.poll() is None for search in searches):
+        time.sleep(3)
         poll = start("leaderboard", "--db", db, "--study", "crowd", "--json")
         poll.communicate()
         if polls or not poll.returncode:  # Until then, there is no study to show.
             polls.append(poll.returncode)
-            most = max(most, len(status(open_study(db, "crowd"))["workers"]))
+            now = status(open_study(db, "crowd"))
+            most = max(most, len(now["workers"]))
+            if options.server and not restarts and now["trials"]["passed"] >= 40:
+                print(f"restart under {len(now['workers'])} workers: {now['trials']}")
+                options.server.stop("immediate")
+                time.sleep(3)
+                options.server.start()
+                restarts += 1
     outputs = [search.communicate()[0] for search in searches]
     study = open_study(db, "crowd")
-    print(f"{most} workers at once, {len(polls)} polls, {status(study)['trials']}")
+    print(
+        f"{most} workers at once, {restarts} restarts, {len(polls)} polls, {status(study)['trials']}"
+    )
     crashes = sum(bool(search.returncode) for search in searches)
     return faults(study) | {
         "crashes": crashes + sum(output.count("cut short") for output in outputs),
@@ -93,6 +111,65 @@ def kills(db: str, folder: Path, options: argparse.Namespace) -> dict[str, int]:
     lost = sum(after.get(key) != network for key, network in seen.items())
     print(f"killed {dict(targets)}, {len(seen)} networks seen saved, {status(study)['trials']}")
     return faults(study) | {"saved networks lost": lost}
+
+
+def storm(db: str, folder: Path, options: argparse.Namespace) -> dict[str, int]:
+    """Kill workers that do nothing but write, and look for every network that they called saved.
+
+    They are forked, which spares each the imports, and they have no launcher.
+    """
+    chance, found, acknowledged = random.Random(0), Counter[str](), 0
+    for first in range(0, options.storm_kills, _KILLS_PER_STUDY):
+        new_study(db, name := f"storm{first}")
+        log = folder / f"{name}.log"
+        log.touch()
+        start_run(study := open_study(db, name, write=True), "storm")  # Warms what forks inherit.
+        study.database.release()
+        alive: list[int] = []
+        left = min(_KILLS_PER_STUDY, options.storm_kills - first)
+        while left:
+            alive += [_fork_worker(db, name, log) for _ in range(min(2, left) - len(alive))]
+            victims = chance.sample(alive, len(alive) if chance.random() < 0.2 else 1)
+            while not all(f"{pid} " in log.read_text() for pid in victims):  # All are writing.
+                if ended := os.waitpid(-1, os.WNOHANG)[0]:
+                    raise SystemExit(f"worker {ended} ended by itself")
+                time.sleep(0.01)
+            time.sleep(chance.uniform(0, 0.02))
+            for pid in victims:
+                os.kill(pid, signal.SIGKILL)
+            for pid in victims:
+                found["workers that failed"] += os.waitpid(pid, 0)[1] != signal.SIGKILL
+                alive.remove(pid)
+            left -= len(victims)
+        study = open_study(db, name, write=True)
+        with study.database:
+            reclaim(study)
+            saved = {tuple(map(int, line.split()[1:])) for line in log.read_text().splitlines()}
+            found.update(faults(study) | {"saved networks lost": len(saved - set(stored(study)))})
+        acknowledged += len(saved)
+    print(f"{options.storm_kills:,} kills, {acknowledged:,} networks called saved")
+    return found
+
+
+def _fork_worker(db: str, name: str, log: Path) -> int:
+    if pid := os.fork():
+        return pid
+
+    def tell(event: str, **_: Any) -> None:
+        if event == "saved" and writer.log:
+            with log.open("a") as file:
+                file.write(f"{os.getpid()} {writer.log.number} {writer.log.steps - 1}\n")
+
+    try:
+        study = open_study(db, name, write=True)
+        writer = TrialWriter(study, start_run(study, "storm", sampler="random"))
+        reclaim(study)
+        Worker(
+            writer, cheap_trial, None, None, None, threading.Event(), threading.Event(), tell
+        ).work()
+    finally:
+        traceback.print_exc()
+        os._exit(1)
 
 
 def large(db: str, folder: Path, options: argparse.Namespace) -> dict[str, int]:
@@ -145,7 +222,7 @@ def memory(db: str, folder: Path, options: argparse.Namespace) -> dict[str, int]
     return {}
 
 
-def short_trial(trial: optuna.Trial, problem: Problem, seed: int) -> Iterator[Progress | Candidate]:
+def short_trial(trial: optuna.Trial, problem: Problem, seed: int) -> Iterator[Event]:
     from search.trial import run_trial
 
     try:
@@ -212,13 +289,15 @@ def multiply(connection: Connection, name: str, total: int) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (crowd, kills, large, scaling, memory)}
+    parts = {part.__name__: part for part in (crowd, kills, storm, large, scaling, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["crowd", "kills", "large"], metavar="PART")
+    parser.add_argument("parts", nargs="*", default=list(parts)[:4], metavar="PART")
     parser.add_argument("--db", help="an empty PostgreSQL database; default: a new SQLite file")
+    parser.add_argument("--postgres", action="store_true", help="start a server, and restart it")
     parser.add_argument("--train")
     parser.add_argument("--test")
     parser.add_argument("--kills", type=int, default=100)
+    parser.add_argument("--storm-kills", type=int, default=1000)
     parser.add_argument("--trials", type=int, default=10_000)
     parser.add_argument("--minutes", type=float, default=3)
     parser.add_argument("--short-trials", type=int, default=200)
@@ -227,8 +306,10 @@ def main() -> None:
     problems = 0
     for name in options.parts:
         print(f"== {name}", flush=True)
-        with tempfile.TemporaryDirectory() as folder:
-            found = parts[name](options.db or f"{folder}/stress.db", Path(folder), options)
+        with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+            options.server = stack.enter_context(running_server()) if options.postgres else None
+            db = options.server.new_database() if options.server else options.db
+            found = parts[name](db or f"{folder}/stress.db", Path(folder), options)
         for label, count in found.items():
             print(f"{label}: {count}")
         problems += any(found.values())

@@ -163,10 +163,10 @@ class Database:
 
     def _sqlite(self, file: SqliteFile, create: bool) -> Engine:
         file.check(self.writable)
-        # An idle reader holds no connection, which would keep a search from tidying the file.
-        pool = QueuePool if self.writable else NullPool
         connect = partial(file.connect, self.writable, create)
-        return create_engine("sqlite://", creator=connect, poolclass=pool)
+        # An idle reader holds no connection, which would keep a search from tidying the file.
+        pool = QueuePool(connect, use_lifo=True) if self.writable else NullPool(connect)
+        return create_engine("sqlite://", pool=pool)
 
     def _postgresql(self) -> Engine:
         # Without these, a server that vanishes would be awaited for many minutes.

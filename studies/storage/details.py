@@ -9,7 +9,7 @@ from objectives.errors import FewestError
 from objectives.network import Network
 from search.method.recipe import Recipe
 from studies.storage.migrations import as_of
-from studies.storage.ranking import Entry, Filter, board, closest, entries, leader, parts
+from studies.storage.ranking import TRACE, Entry, Filter, board, closest, entries, leader, parts
 from studies.storage.schema import networks, runs, traces, trials, weights
 from studies.storage.study import Study
 
@@ -74,7 +74,7 @@ def load_trial(study: Study, number: int) -> TrialDetail:
             *trials.c["started_at", "epochs", "total_s", "storage_s", "audit_s"],
             *runs.c["command", "sampler", "versions", "machine"],
         )
-        .join_from(trials, traces, _TRACE)
+        .join_from(trials, traces, TRACE)
         .join(runs, runs.c.id == trials.c.run_id)
         .where(trials.c.study_id == study.id, trials.c.number == number)
     )
@@ -103,6 +103,3 @@ def judged_on_test(study: Study) -> int:
     """How many of the study's networks have been scored on the test rows."""
     query = select(func.count(networks.c.test_errors)).where(networks.c.study_id == study.id)
     return int(study.database.rows(query)[0][0])
-
-
-_TRACE = (traces.c.study_id == trials.c.study_id) & (traces.c.number == trials.c.number)

@@ -38,16 +38,16 @@ def join_study(database: Database, name: str, problem: Problem, sampler: str, se
             new = {"name": name, "checksum": checksum, "sampler": sampler, "seed": seed}
             connection.execute(studies.insert().values(**new, **wanted, searched_s=0))
         elif stored is None or name not in optuna_names:
-            raise _refusal(name, "another program has made or deleted its Optuna study")
+            raise refusal(name, "another program has made or deleted its Optuna study")
         elif found := _differences(stored._asdict(), wanted):
-            raise _refusal(name, "; ".join(found))
+            raise refusal(name, "; ".join(found))
         connection.execute(studies.update().filter_by(name=name).values(joined_at=now(connection)))
 
     database.write(join)
     return choose_study(database, name)
 
 
-def _refusal(name: str, cause: str) -> FewestError:
+def refusal(name: str, cause: str) -> FewestError:
     return FewestError(
         f"cannot resume study {name!r}: {cause}. To start another study, give a new "
         "--study NAME (or --db PATH) with your data options."
@@ -96,6 +96,7 @@ def _settings(study: dict[str, Any]) -> dict[str, Any]:
         "--cost": rules.cost,
         "--integer": "on" if rules.integer else "off",
         "--accuracy": rules.floor_text,
+        "--recall": rules.recall_text,
         "--folds": study["description"]["folds"] or "none",
         "--max-depth": rules.max_depth,
         "--max-width": rules.max_width,

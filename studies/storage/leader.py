@@ -1,11 +1,13 @@
 """Reserving the network that would lead, and storing its last score."""
 
-from sqlalchemy import Connection, select
+from typing import Any
+
+from sqlalchemy import Connection, Select, bindparam, select
 
 from studies.storage import ranking
 from studies.storage.outcomes import update_trial
 from studies.storage.schema import networks, trials, weights, workers
-from studies.storage.study import Study
+from studies.storage.study import Study, built_once
 
 
 def record(study: Study, entry: ranking.Entry, confusion: list[list[int]] | None) -> None:
@@ -32,17 +34,9 @@ def claim_contender(
     Other workers' running trials are passed over, since they may yet shrink. With `only`, no
     network but the one of that id is reserved.
     """
-    settled = (trials.c.state != "running") | (trials.c.number == own_trial) | networks.c.confirmed
-    query = (
-        select(networks.c.id, networks.c.confirmed)
-        .join_from(networks, trials, ranking.OWNER)
-        .where(networks.c.study_id == study.id, networks.c.passed.is_(True), settled)
-        .order_by(*ranking.best_first(study))
-        .limit(1)
-    )
 
     def contender(connection: Connection) -> int | None:
-        best = connection.execute(query).first()
+        best = connection.execute(_best_settled(study), {"own": own_trial}).first()
         if best is None or best.confirmed or only not in (None, best.id):
             return None
         rivals = select(workers.c.id).where(
@@ -59,3 +53,16 @@ def claim_contender(
     if network_id is None:
         return None
     return ranking.entries(study, networks.c.id == network_id, order=[])[0]
+
+
+@built_once
+def _best_settled(study: Study) -> Select[*tuple[Any, ...]]:
+    is_own = trials.c.number == bindparam("own")
+    settled = (trials.c.state != "running") | is_own | networks.c.confirmed
+    return (
+        select(networks.c.id, networks.c.confirmed)
+        .join_from(networks, trials, ranking.OWNER)
+        .where(networks.c.study_id == study.id, networks.c.passed.is_(True), settled)
+        .order_by(*ranking.best_first(study))
+        .limit(1)
+    )

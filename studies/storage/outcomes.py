@@ -5,16 +5,31 @@ import socket
 from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, Integer, Row, Select, bindparam, func, select
 
 from search.objective import penalised
 from studies.storage.database import now
 from studies.storage.marks import SILENT_AFTER_S, is_running
 from studies.storage.ranking import closest_first, cost_of
 from studies.storage.schema import networks, trials, workers
-from studies.storage.study import Study
+from studies.storage.study import Study, built_once
 
 STOPPED = "stopped with the search"
+
+STUDY, NUMBER = bindparam("study", type_=Integer), bindparam("trial_number", type_=Integer)
+_ITS_NETWORKS = (networks.c.study_id == STUDY) & (networks.c.trial == NUMBER)
+_FIRST_PASS = select(func.min(networks.c.found_after_s)).where(_ITS_NETWORKS, networks.c.passed)
+_TRIAL = select(*trials.c["state", "optuna_id"]).filter_by(study_id=STUDY, number=NUMBER)
+_UPDATE = (
+    trials.update()
+    .filter_by(study_id=STUDY, number=NUMBER)
+    .values(first_pass_after_s=_FIRST_PASS.scalar_subquery())
+)
+
+
+def trial_key(study: Study, number: int) -> dict[str, Any]:
+    """The values of STUDY and NUMBER."""
+    return {STUDY.key: study.id, NUMBER.key: number}
 
 
 def update_trial(
@@ -24,12 +39,9 @@ def update_trial(
 
     Once it has ended, in whatever `state`, it has passed if and only if it has a passing network.
     """
-    key = {"study_id": study.id, "number": number}
-    trial = connection.execute(select(trials).filter_by(**key)).one()
-    own = {"study_id": study.id, "trial": number}
-    of_trial = select(networks, cost_of(study).label("cost")).filter_by(**own)
-    best = connection.execute(of_trial.order_by(*closest_first(study)).limit(1)).first()
-    first_pass = select(func.min(networks.c.found_after_s)).filter_by(**own, passed=True)
+    key = trial_key(study, number)
+    trial = connection.execute(_TRIAL, key).one()
+    best = connection.execute(_best_of_trial(study), key).first()
     state = state or trial.state
     if state != "running":
         from studies.storage.optuna_tables import conclude
@@ -38,10 +50,9 @@ def update_trial(
         if value is not None:
             state = "passed"
         elif state == "passed":
-            state, values["reason"] = "pruned", _why_not_passed(connection, own)
+            state, values["reason"] = "pruned", _why_not_passed(connection, key)
         conclude(connection, trial.optuna_id, state, value)
-    values |= {"network_id": best and best.id, "first_pass_after_s": first_pass.scalar_subquery()}
-    connection.execute(trials.update().filter_by(**key).values(state=state, **values))
+    connection.execute(_UPDATE, key | values | {"state": state, "network_id": best and best.id})
     return state
 
 
@@ -68,6 +79,12 @@ def reclaim(study: Study, alive: Collection[str] = ()) -> None:
         study.database.write(retire_dead)
 
 
+@built_once
+def _best_of_trial(study: Study) -> Select[*tuple[Any, ...]]:
+    query = select(*networks.c["id", "passed", "errors"], cost_of(study).label("cost"))
+    return query.where(_ITS_NETWORKS).order_by(*closest_first(study)).limit(1)
+
+
 def _retire(connection: Connection, study: Study, worker_id: str, state: str, reason: str) -> None:
     held = select(trials.c.number).filter_by(
         study_id=study.id, state="running", worker_id=worker_id
@@ -84,7 +101,9 @@ def _is_dead(worker: Row[Any], time: float) -> bool:
     return worker.host == socket.gethostname() and not is_running(worker.pid, math.inf)
 
 
-def _why_not_passed(connection: Connection, own: dict[str, int]) -> str:
-    if errors := connection.scalar(select(func.min(networks.c.deck_errors)).filter_by(**own)):
+def _why_not_passed(connection: Connection, key: dict[str, int]) -> str:
+    if errors := connection.scalar(
+        select(func.min(networks.c.deck_errors)).where(_ITS_NETWORKS), key
+    ):
         return f"failed its audit, with {errors:,} errors on the whole deck"
     return "none of its networks passed"

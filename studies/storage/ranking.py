@@ -4,15 +4,27 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, case, func, literal, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Row,
+    Select,
+    Text,
+    case,
+    cast,
+    func,
+    literal,
+    select,
+)
 
 from objectives.errors import FewestError
 from objectives.rules import COSTS
 from studies.storage.migrations import as_of
-from studies.storage.schema import networks, trials
-from studies.storage.study import Study
+from studies.storage.schema import networks, traces, trials
+from studies.storage.study import Study, built_once
 
 OWNER = (trials.c.study_id == networks.c.study_id) & (trials.c.number == networks.c.trial)
+TRACE = (traces.c.study_id == trials.c.study_id) & (traces.c.number == trials.c.number)
 STATES = ("running", "passed", "pruned", "failed")
 
 
@@ -65,7 +77,7 @@ class Filter:
             (self.state, columns.state.__eq__),
             (self.trial, columns.trial.__eq__),
             (self.depth, columns.depth.__eq__),
-            (self.activation, lambda name: columns.activations.contains(name, autoescape=True)),
+            (self.activation, lambda name: columns.named.contains(name, autoescape=True)),
             (self.min_neurons, columns.neurons.__ge__),
             (self.max_neurons, columns.neurons.__le__),
         ]
@@ -184,11 +196,15 @@ def entries(
     study: Study, *conditions: Any, order: Sequence[Any], top: int | None = None
 ) -> list[Entry]:
     """Stored networks, whether or not they are their trial's best. They carry no rank."""
+    query = _networks(study).where(*conditions).order_by(*order).limit(top)
+    return [_entry(row) for row in study.database.rows(query)]
+
+
+@built_once
+def _networks(study: Study) -> Select[Any]:
     columns: dict[str, Any] = _columns(study) | {"rank": literal(None), "leader": literal(False)}
     query = select(*(columns[name].label(name) for name in Entry._fields))
-    query = query.join_from(networks, trials, OWNER).where(networks.c.study_id == study.id)
-    rows = study.database.rows(query.where(*conditions).order_by(*order).limit(top))
-    return [_entry(row) for row in rows]
+    return query.join_from(networks, trials, OWNER).where(networks.c.study_id == study.id)
 
 
 def _columns(study: Study) -> dict[str, ColumnElement[Any]]:
@@ -211,7 +227,11 @@ def _ranked(connection: Connection, study: Study, numbered: bool = True) -> Sele
         for name in ("hidden_neurons", "depth", "layers", "activations")
     }
     columns |= {"neurons": shape.pop("hidden_neurons")} | shape
-    query = select(*(columns[name].label(name) for name in (*Entry._fields, "depth", "neurons")))
+    # Format 1 kept no start, but its sampled settings name the activations.
+    sampled = select(cast(traces.c.params, Text)).where(TRACE).scalar_subquery()
+    columns["named"] = func.coalesce(shape["activations"], sampled)
+    wanted = (*Entry._fields, "depth", "neurons", "named")
+    query = select(*(columns[name].label(name) for name in wanted))
     return query.outerjoin_from(trials, networks, shown).where(trials.c.study_id == study.id)
 
 

@@ -6,6 +6,7 @@ import re
 import time
 import uuid
 from dataclasses import dataclass
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -55,6 +56,7 @@ def start_run(
     return Run(str(row["id"]), study.seed if seed is None else seed, sampler, trials, origin)
 
 
+@cache
 def _versions() -> dict[str, str]:
     found = {
         name.removesuffix("-cpu"): distribution.version

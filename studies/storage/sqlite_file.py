@@ -6,7 +6,6 @@ import sqlite3
 import threading
 from contextlib import suppress
 from pathlib import Path
-from weakref import WeakKeyDictionary
 
 from objectives.errors import FewestError
 from studies.storage.errors import NoStudy
@@ -21,10 +20,10 @@ _KERNEL_ID = Path("/proc/sys/kernel/random/boot_id")  # The containers of one ma
 class _Connection(sqlite3.Connection):
     def close(self) -> None:
         super().close()
-        _open.pop(self, None)
+        _open.pop(id(self), None)
 
 
-_open: WeakKeyDictionary[_Connection, Path] = WeakKeyDictionary()
+_open: dict[int, Path] = {}  # The file of each of this process's connections.
 _opening = threading.Lock()
 
 
@@ -72,7 +71,7 @@ class SqliteFile:
                 factory=_Connection,
                 uri=True,
             )
-            _open[connection] = self.path
+            _open[id(connection)] = self.path
         if write:
             self._written = self._written or self.path.stat()
         try:

@@ -1,7 +1,9 @@
 """Choosing a study, and reading what it is about."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
+from weakref import WeakKeyDictionary
 
 from sqlalchemy import select, true
 
@@ -16,6 +18,8 @@ from studies.storage.schema import challenges, formats, studies
 if TYPE_CHECKING:  # These load NumPy, which the leaderboard is quicker without.
     from objectives.challenge import Challenge
     from search.problem import Problem
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +62,12 @@ class Study:
         from search.problem import Problem
 
         return Problem(self.challenge(), self.track, tuple(self.activations), self.shortcuts)
+
+
+def built_once(build: Callable[[Study], T]) -> Callable[[Study], T]:
+    """Keep a study's statements, since building one takes longer than running it."""
+    built: WeakKeyDictionary[Study, T] = WeakKeyDictionary()
+    return lambda study: built[study] if study in built else built.setdefault(study, build(study))
 
 
 def list_studies(database: Database) -> list[Study]:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass, field
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, Text, bindparam, func, select
 
 from objectives.costs import sizes
 from search.events import Candidate, FoldScores
@@ -19,13 +19,25 @@ from search.method.progress import Progress
 from search.method.recipe import Recipe
 from studies.storage.database import now
 from studies.storage.optuna_tables import add_trial
-from studies.storage.outcomes import retire, update_trial
+from studies.storage.outcomes import NUMBER, STUDY, retire, trial_key, update_trial
 from studies.storage.runs import Run
 from studies.storage.schema import networks, studies, traces, trials, weights, workers
 from studies.storage.study import Study
 
 T = TypeVar("T")
 _CURVE_POINTS = 200
+
+# Built once, which takes longer than running them.
+_WORKER = bindparam("worker", type_=Text)
+_STARTED = select(func.count()).where(trials.c.run_id == bindparam("run"))
+_HELD = select(*trials.c["number", "optuna_id", "seed"]).filter_by(
+    study_id=STUDY, state="running", worker_id=_WORKER
+)
+_SAVED = select(networks.c.id).filter_by(study_id=STUDY, trial=NUMBER, step=bindparam("step"))
+_SAVE = networks.insert().returning(networks.c.id)
+_BEAT = workers.update().filter_by(id=_WORKER)
+_CLOCK = studies.update().where(studies.c.id == STUDY, studies.c.searched_s < bindparam("clock"))
+_TRIAL, _TRACE = (t.update().filter_by(study_id=STUDY, number=NUMBER) for t in (trials, traces))
 
 
 def derive_seed(seed: int, number: int, purpose: str) -> int:
@@ -55,6 +67,8 @@ class TrialLog:
         """Add to the curve, halving its density as it grows. Each change of shape stays."""
         self.epochs = max(self.epochs, int(progress.epoch))
         points = self._points
+        if points and points[-1] == progress:  # A table's trial repeats it as other folds train.
+            return
         if self._seen % self._stride and len(points) > 1 and points[-2].layers == points[-1].layers:
             points = points[:-1]  # It was only there for being the latest.
         points = [*points, progress]
@@ -92,17 +106,15 @@ class TrialWriter:
         return self.study.database.read(self._may_start)
 
     def _may_start(self, connection: Connection) -> bool:
-        started = select(func.count()).where(trials.c.run_id == self.run.id)
-        return not self.run.trials or connection.execute(started).scalar_one() < self.run.trials
+        most = self.run.trials
+        return not most or connection.execute(_STARTED, {"run": self.run.id}).scalar_one() < most
 
     def start_trial(self) -> TrialLog | None:
         """Claim the next trial, unless the run has started all that it may."""
 
         def claim(connection: Connection) -> TrialLog | None:
-            held = select(*trials.c["number", "optuna_id", "seed"]).filter_by(
-                study_id=self.study.id, state="running", worker_id=self.worker_id
-            )
-            if claimed := connection.execute(held).first():  # The commit's reply was lost.
+            own = {"study": self.study.id, "worker": self.worker_id}
+            if claimed := connection.execute(_HELD, own).first():  # The commit's reply was lost.
                 return TrialLog(*claimed)
             if not self._may_start(connection):
                 return None
@@ -127,9 +139,11 @@ class TrialWriter:
         bulk = {"data": candidate.network.to_bytes(), "recipe": candidate.recipe.to_json()}
 
         def insert(connection: Connection) -> int:
-            network_id = connection.scalar(select(networks.c.id).filter_by(**key))
+            network_id = connection.scalar(
+                _SAVED, trial_key(self.study, log.number) | {"step": key["step"]}
+            )
             if network_id is None:
-                network_id = connection.scalar(networks.insert().returning(networks.c.id), row)
+                network_id = connection.scalar(_SAVE, row)
                 connection.execute(weights.insert(), bulk | {"network_id": network_id})
                 update_trial(connection, self.study, log.number)
             return int(network_id or 0)
@@ -168,21 +182,19 @@ class TrialWriter:
     def _report(self, connection: Connection) -> None:
         """Say that this worker lives, which also takes back a trial reclaimed while it slept."""
         beat = {"heartbeat_at": now(connection)}
-        if not connection.execute(workers.update().filter_by(id=self.worker_id), beat).rowcount:
+        if not connection.execute(_BEAT, beat | {"worker": self.worker_id}).rowcount:
             row = {"id": self.worker_id, "study_id": self.study.id, "pid": os.getpid()}
             connection.execute(workers.insert(), row | beat | {"host": socket.gethostname()})
         clock = self.run.clock
-        behind = studies.update().where(studies.c.id == self.study.id, studies.c.searched_s < clock)
-        connection.execute(behind, {"searched_s": clock})
+        connection.execute(_CLOCK, {"study": self.study.id, "clock": clock, "searched_s": clock})
         if log := self.log:
-            key = {"study_id": self.study.id, "number": log.number}
             running = self._progress(log) | {"state": "running", "reason": None}
             if log.start:
                 shape = _shape(log.start.layers, log.start.activations)
                 running |= {f"start_{name}": value for name, value in shape.items()}
-            connection.execute(trials.update().filter_by(**key), running)
+            connection.execute(_TRIAL, trial_key(self.study, log.number) | running)
             trace = {"params": log.params, "curve": log.curve, "folds": [*map(astuple, log.folds)]}
-            connection.execute(traces.update().filter_by(**key), trace)
+            connection.execute(_TRACE, trial_key(self.study, log.number) | trace)
 
     def _progress(self, log: TrialLog) -> dict[str, Any]:
         started, spent = self._began

@@ -91,7 +91,10 @@ class WorkerProcess:
         details = job.details
         self.tell("doing", text="reading the study")
         for name, value in details["environment"].items():
-            os.environ.pop(name, None) if value is None else os.environ.update({name: value})
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
         with suppress(OSError):
             os.chdir(details["folder"])
         database = Database(details["db"], write=True, patience=PATIENCE_S)
@@ -100,8 +103,14 @@ class WorkerProcess:
         writer.beat()
         heart = Thread(target=self._beat, args=[writer, job.over], daemon=True)
         heart.start()
-        orders = {"finish": job.finish, "abort": job.abort}
-        done = Worker(writer, run_trial, tell=self.tell, **orders, **details["goals"]).work()
+        done = Worker(
+            writer,
+            run_trial,
+            finish=job.finish,
+            abort=job.abort,
+            tell=self.tell,
+            **details["goals"],
+        ).work()
         job.over.set()
         heart.join()
         self._sign_off(job)
@@ -145,8 +154,9 @@ class WorkerProcess:
 
             with suppress(FewestError):
                 writer.leave("failed" if fault else "pruned", fault or STOPPED)
-            database = writer.study.database
-            database.release() if os.getppid() == self._launcher else database.close()
+            if os.getppid() != self._launcher:  # Or else the launcher tidies the file.
+                writer.study.database.close()
+            writer.study.database.release()
             job.writer = None
 
     def _exit(self) -> None:

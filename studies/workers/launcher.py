@@ -244,14 +244,19 @@ class Launcher:
             del self.unretired[worker_id]
 
     def _let_go(self, child: Child, seconds: float) -> None:
-        child.keep_if_free_within(seconds) if self.keep else child.end_within(seconds)
+        if self.keep:
+            child.keep_if_free_within(seconds)
+        else:
+            child.end_within(seconds)
         self.children.remove(child)
         self.unretired[child.id] = ("pruned", STOPPED)
 
     def _stop_children(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
         for child in self.children:
-            child.send("abort") if self.keep else child.dismiss()
+            child.send("abort")
+            if not self.keep:
+                child.dismiss()
         while self.children:
             self._let_go(self.children[-1], deadline - time.monotonic())
 

@@ -11,13 +11,14 @@ from objectives.challenge import Challenge
 from objectives.errors import FewestError
 from objectives.loading import domain_of, load_challenge
 from objectives.options import DataOptions
-from objectives.rules import Rules
 from objectives.spec import Track
 from search.problem import Problem
 from search.samplers import DEFAULT_SAMPLER, SAMPLERS
-from studies.storage import Database, Study, list_studies
+from studies.results.outlook import doubt
+from studies.storage import Database, NoStudy, Study, list_studies
 from studies.storage.location import Place
 from studies.workers.inheritance import find_parent
+from studies.workers.resuming import as_asked
 
 DEFAULT_MINUTES = 2
 _TABLE_STUDY = "table"
@@ -88,10 +89,13 @@ class Request:
 
     def open(self, say: Callable[[str], None]) -> Study:
         """Start or join the study, open for writing. Bad data is refused before a file is made."""
-        challenge = load_challenge(self.data) if self.data.given else None
-        if challenge:
-            self._check_track(challenge)
-        database = Database(self.db, create=True, search=True)
+        challenge = None
+        try:
+            database = Database(self.db, write=True, search=True)
+        except NoStudy:
+            challenge = load_challenge(self.data)
+            self._check(challenge)
+            database = Database(self.db, create=True, search=True)
         try:
             return self._join(database, challenge, say)
         except BaseException:
@@ -104,21 +108,15 @@ class Request:
         from studies.storage.joining import join_study
 
         studies = list_studies(database)
-        name = self.study or self._default_name(studies, challenge)
+        name = self.study or self._default_name(studies)
         old = next((study for study in studies if study.name == name), None)
-        if not challenge:
-            # A track's default study takes its data from the other track's.
-            source = old or next(
-                (s for s in studies if s.spec.kind == "poker" and not self.study), None
-            )
-            challenge = source.challenge() if source else load_challenge(self.data)
-            self._check_track(challenge)
+        challenge = as_asked(old, self.data) if old else challenge or self._new_challenge(studies)
+        self._check(challenge)
         track = cast(Track, self.track or (old.track if old else "strict"))
         names = self._activation_names() or (old.activations if old else ACTIVATIONS)
         usual = old.shortcuts if old else domain_of(challenge).shortcuts
         shortcuts = usual if self.shortcuts is None else self.shortcuts
         problem = Problem(challenge, track, tuple(n for n in ACTIVATIONS if n in names), shortcuts)
-        self._check_start(challenge.rules)
         sampler = self.sampler or DEFAULT_SAMPLER
         study = join_study(database, name, problem, sampler, self.seed or 0)
         if self.parent:
@@ -126,24 +124,31 @@ class Request:
         say(f"{'Resuming' if old else 'Starting'} study {name} ({track}) in {database.name}")
         for label, rows in (("Training", challenge.train), ("Test", challenge.test)):
             say(f"{label} rows: {len(rows):,} from {rows.source}")
-        for note in study.notes:
+        for note in filter(None, [*study.notes, doubt(study.spec)]):
             say(note)
         return study
 
-    def _default_name(self, studies: list[Study], challenge: Challenge | None) -> str:
-        track = self.track or "strict"
-        if challenge:
-            return _TABLE_STUDY if challenge.kind == "table" else track
-        names = [study.name for study in studies if study.track == track]
+    def _default_name(self, studies: list[Study]) -> str:
+        track, data = self.track or "strict", self.data
+        if data.names_rows:
+            return _TABLE_STUDY if data.for_table else track
+        tables = [study for study in studies if data.for_table and study.spec.kind == "table"]
+        names = [study.name for study in tables or studies if study.track == track]
         usual = [name for name in names if name in (track, _TABLE_STUDY)]
         return (*usual, *names, track)[0]
 
-    def _check_track(self, challenge: Challenge) -> None:
+    def _new_challenge(self, studies: list[Study]) -> Challenge:
+        """A track's default study takes its data from the other track's."""
+        if not (self.study or self.data.names_rows):
+            for study in studies:
+                if study.spec.kind == "poker":
+                    return as_asked(study, self.data)
+        return load_challenge(self.data)
+
+    def _check(self, challenge: Challenge) -> None:
         if self.track == "augmented" and not domain_of(challenge).has_cards:
             raise FewestError("the augmented track reorders cards, so it is for poker only")
-
-    def _check_start(self, rules: Rules) -> None:
-        layers = self.start_layers or []
+        layers, rules = self.start_layers or [], challenge.rules
         if len(layers) > rules.max_depth or max(layers, default=0) > rules.max_width:
             limits = f"{rules.max_depth} hidden layers of {rules.max_width} neurons"
             raise FewestError(f"--start is past this study's limit of {limits}")

@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 import time
 import uuid
+from contextlib import contextmanager
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -50,8 +51,8 @@ class Server:
         settings = f"-h 127.0.0.1 -p {self.port} -k '' -c fsync=off"
         self.run("pg_ctl", "-l", "log", "-o", settings, "start")
 
-    def stop(self):
-        self.run("pg_ctl", "-m", "fast", "stop")
+    def stop(self, mode="fast"):
+        self.run("pg_ctl", "-m", mode, "stop")
 
     def new_database(self, options=""):
         import psycopg
@@ -65,8 +66,8 @@ class Server:
         return f"postgresql://fewest:{self.password}@127.0.0.1:{self.port}/{name}"
 
 
-@pytest.fixture(scope="session")
-def postgres():
+@contextmanager
+def running_server():
     pytest.importorskip("psycopg", reason="the postgres extra is not installed")
     found = shutil.which("initdb") or max(
         Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None
@@ -76,8 +77,16 @@ def postgres():
     with tempfile.TemporaryDirectory() as folder:
         server = Server(Path(found).parent, Path(folder))
         server.start()
+        try:
+            yield server
+        finally:
+            server.stop()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with running_server() as server:
         yield server
-        server.stop()
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
@@ -193,7 +202,8 @@ def busy(launch, eventually):
         options = ["--db", db, "--workers", 1, "--minutes", 60]
         search = launch(*options, CHEAP_SECONDS="3600", **environment)
         study = open_study(db)
-        eventually(lambda: ranking.leader(study))
+        eventually(lambda: ranking.leader(study) or search.poll())
+        assert search.poll() is None, search.stdout.read()
         return search, psutil.Process(search.pid).children()[0], study
 
     return start

@@ -34,6 +34,13 @@ def leaking(trial, problem, seed):
     yield from cheap_trial(trial, problem, seed)
 
 
+def telling(trial, problem, seed):
+    """Notes what it was given."""
+    parent = problem.parent and [problem.parent.candidate.layers, problem.parent.inherit_weights]
+    trial.set_user_attr("given", [problem.start, parent, len(problem.archive.passing(9))])
+    yield from cheap_trial(trial, problem, seed)
+
+
 def flattering(trial, problem, seed):
     """Always "nothing" holds up at a floor of a half. The smaller always "one pair" does not."""
     for width, answer in ((6, 0), (5, 0), (4, 1)):

@@ -284,6 +284,10 @@ def test_a_trial_with_no_network_goes_by_its_start(db, writer_for, candidate):
     (entry,) = ranking.board(writer.study, only)
     assert (entry.trial, entry.layers, entry.hidden_neurons) == (0, [8, 4], None)
     assert starts(writer.study) == dict.fromkeys((0, 1), ([8, 4], ["tanh", "abs"]))
+    log = writer.start_trial()
+    log.params = {"activation0": "relu"}  # All that format 1 kept.
+    writer.finish(log, "pruned")
+    assert ranking.count(writer.study, ranking.Filter(everything=True, activation="relu")) == 2
     assert running_studies(writer.study.database) == {writer.study.id}
 
 

@@ -68,7 +68,7 @@ def test_with_no_pass_the_closest_is_named(file, writer_for, add_trial, candidat
     writer = writer_for(file)
     add_trial(writer, candidate(4, False, 25), candidate(5, False, 13))
     print_board(writer.study)
-    assert "none yet; closest is 3 errors away" in capsys.readouterr().out
+    assert "The best reaches 87.00% with 5 hidden neurons" in capsys.readouterr().out
     with pytest.raises(FewestError, match="no passing network"):
         confirm(writer.study)
 

@@ -16,6 +16,7 @@ from studies.results.status import status
 from studies.storage import open_study, ranking
 from studies.storage.details import load_trial, sampled_params
 from studies.storage.optuna_study import optuna_study
+from studies.workers.process import end_kept_workers
 from studies.workers.request import Request
 from tests.support.cheap import SIZES
 from tests.support.searches import assert_sound, gone, new_study, stored, write_table
@@ -245,9 +246,11 @@ def test_a_search_finds_its_study_and_data(file, poker, tmp_path):
     ],
 )  # fmt: skip
 def test_bad_options_are_refused_before_a_file_is_made(file, options):
+    end_kept_workers()
     children = psutil.Process().children()
     with pytest.raises((FewestError, OSError)):
         api.search(file, **options)
+    end_kept_workers()
     assert not file.exists() and psutil.Process().children() == children
 
 
