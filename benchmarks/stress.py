@@ -66,9 +66,8 @@ def crowd(db: str, folder: Path, options: argparse.Namespace) -> dict[str, int]:
                 restarts += 1
     outputs = [search.communicate()[0] for search in searches]
     study = open_study(db, "crowd")
-    print(
-        f"{most} workers at once, {restarts} restarts, {len(polls)} polls, {status(study)['trials']}"
-    )
+    print(f"{most} workers at once, {restarts} restarts, {len(polls)} polls")
+    print(status(study)["trials"])
     crashes = sum(bool(search.returncode) for search in searches)
     return faults(study) | {
         "crashes": crashes + sum(output.count("cut short") for output in outputs),
