@@ -31,8 +31,9 @@ def show_summary(summary: dict[str, Any]) -> None:
 def plot_classes(summary: dict[str, Any], path: Path) -> None:
     from matplotlib.figure import Figure
 
-    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise FewestError(f"--plot needs a .png, .svg or .pdf file, not {path.name!r}.")
+    from studies.results.plot import check_image
+
+    check_image(path)
     if not (bars := _bars(summary)):
         raise FewestError(f"{summary['file']} has no classes to plot.")
     names, counts = zip(*bars, strict=True)
