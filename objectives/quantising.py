@@ -10,6 +10,7 @@ import numpy as np
 
 from objectives.arrays import Array
 from objectives.integer import (
+    ACTIVATIONS_IN_INTEGERS,
     HIGHEST,
     LOWEST,
     WEIGHT_BUDGET,
@@ -32,6 +33,7 @@ def quantised(network: Network, x: Array, spec: Spec) -> Network:
 
     Its float weights become those that the whole numbers stand for.
     """
+    assert set(network.activations) <= set(ACTIVATIONS_IN_INTEGERS)
     if not network.finite:
         return network
     offsets = np.array([each.offset for each in each_input(spec.encoding, spec.columns)])

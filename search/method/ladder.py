@@ -16,7 +16,7 @@ from search.method.recipe import Move
 from search.method.removal import removals
 from search.method.screening import Sample, grown
 from search.method.shrinking import Step, Training
-from search.method.sparsifying import with_cost
+from search.method.sparsifying import with_cost, with_more_weights
 from search.method.training import Trainer
 
 _ROWS = 1024  # Drawn to choose a move.
@@ -27,7 +27,7 @@ def descend(trainer: Trainer, spec: Spec, parent: Step | None = None) -> Iterato
     recipe = trainer.recipe
     if parent:
         model, moves = trainer.take_over(parent.network, parent.epochs), parent.recipe.moves
-        model = _reweighted(replace(model, sparse=spec.rules.cost != "neurons"), trainer, -1)
+        model = replace(model, sparse=spec.rules.cost != "neurons")
     else:
         model, moves = (yield from trainer.train(trainer.start(), recipe.start_epochs)), ()
     for rung in recipe.rungs:
@@ -36,11 +36,11 @@ def descend(trainer: Trainer, spec: Spec, parent: Step | None = None) -> Iterato
             model = yield from trainer.train(smaller, recipe.retrain_epochs, recipe.leniency)
         if rung == recipe.rungs[-1] and recipe.polish_epochs:
             for _ in range(recipe.swaps):
-                if better := (yield from _swapped(model, trainer, spec)):
+                if better := (yield from _swapped(model, rung, trainer, spec)):
                     moves += (Move(trainer.epochs, "swap", model.layers, better.layers),)
                     model = better
             model = yield from trainer.train(model, recipe.polish_epochs, recipe.leniency)
-        network = trainer.network(_reweighted(model, trainer, 1))
+        network = trainer.network(model)
         yield Step(network, replace(recipe, moves=moves), trainer.epochs, network.finite)
         if not network.finite:
             return
@@ -61,24 +61,18 @@ def _cut(model: Model, rung: int, trainer: Trainer, spec: Spec) -> Model:
     return model
 
 
-def _swapped(model: Model, trainer: Trainer, spec: Spec) -> Training[Model | None]:
-    """Grow a neuron by screening, and remove the least useful. None unless the loss falls."""
-    if not model.layers or model.layers[-1] >= spec.rules.max_width:
-        return None
+def _swapped(model: Model, rung: int, trainer: Trainer, spec: Spec) -> Training[Model | None]:
+    """Grow a neuron or some weights, and remove the least useful. None unless the loss falls."""
     recipe, (x, y) = trainer.recipe, trainer.draw(8 * _ROWS)
-    sample = Sample(x[:, :_ROWS], y[:_ROWS], np.ones(_ROWS, np.float32))
-    activations = trainer.random.permutation(recipe.palette)[:2].tolist()
-    wider = grown(model, sample, activations, 1, trainer.symmetry, trainer.random)
+    wider: Model | None = None
+    if spec.rules.cost == "weights":
+        wider = with_more_weights(model, x[:, : 2 * _ROWS], y[: 2 * _ROWS], rung // 4 + 2)
+    elif model.layers and model.layers[-1] < spec.rules.max_width:
+        sample = Sample(x[:, :_ROWS], y[:_ROWS], np.ones(_ROWS, np.float32))
+        activations = trainer.random.permutation(recipe.palette)[:2].tolist()
+        wider = grown(model, sample, activations, 1, trainer.symmetry, trainer.random)
     if wider is None:
         return None
     wider = yield from trainer.train(wider, recipe.retrain_epochs)
-    other = yield from trainer.train(_cut(wider, model.size, trainer, spec), recipe.retrain_epochs)
+    other = yield from trainer.train(_cut(wider, rung, trainer, spec), recipe.retrain_epochs)
     return other if other.losses(x, y).mean() < model.losses(x, y).mean() else None
-
-
-def _reweighted(model: Model, trainer: Trainer, direction: int) -> Model:
-    """Rare classes are drawn more often than they occur. Undo that in the biases, or redo it."""
-    counts = np.bincount(trainer.y, minlength=trainer.classes).clip(1)
-    last = model.weights[-1].copy()
-    last[:, -1] += direction * trainer.recipe.balance * np.log(counts / counts.max())
-    return replace(model, weights=(*model.weights[:-1], last))

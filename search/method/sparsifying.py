@@ -15,16 +15,11 @@ from objectives.spec import Spec
 from search.method.model import Model
 from search.method.packing import Packing
 
-TEMPERATURE = 2.0  # Removals are not small, so rows that are now sure have to count too.
-DAMPING = 0.03
-BLOCK = 384  # How many weights are corrected together. It costs the cube of this.
-ROWS = 2048
-
-
-def count_weights(model: Model) -> int:
-    matrices = [matrix[:, :-1] for matrix in model.weights]
-    matrices += [model.shortcut.weights] if model.shortcut else []
-    return sum(int(np.count_nonzero(matrix)) for matrix in matrices)
+_TEMPERATURE = 2.0  # Removals are not small, so rows that are now sure have to count too.
+_DAMPING = 0.03
+_ROWS = 2048
+_BLOCK = 384  # How many weights are corrected together,
+_CELLS = 1 << 19  # unless all the blocks' matrices would then hold more numbers than this.
 
 
 def with_cost(model: Model, x: Array, most: int, spec: Spec) -> Model:
@@ -38,23 +33,44 @@ def with_fewer_weights(model: Model, x: Array, most: int) -> Model:
     """A model of at most `most` non-zero weights, given scaled rows as (features, rows)."""
     packing = Packing(replace(model, sparse=True))
     values = packing.pack(packing.index.max() + 1).astype(float)
-    slopes, uses = _slopes_by_value(packing, x)
-    free = np.flatnonzero(np.bincount(packing.index)[1:]) + 1
-    blocks = np.array_split(free, -(-len(free) // BLOCK))
+    slopes, uses = _slopes_by_value(packing, *_sensitivities(model, x))
+    free = np.setdiff1d(packing.index, 0)
+    blocks = np.array_split(free, -(-len(free) // np.clip(_CELLS // len(free), 32, _BLOCK)))
     inverses = [_inverse_curvature(slopes[block]) for block in blocks]
     places = {value: (b, i) for b, block in enumerate(blocks) for i, value in enumerate(block)}
-    diagonal = np.ones(len(values))
-    diagonal[free] = np.concatenate([inverse.diagonal() for inverse in inverses])
-    while uses.sum() > most:
-        kept = np.flatnonzero(uses)
-        gone = kept[np.argmin(values[kept] ** 2 / diagonal[kept] / uses[kept])]
-        b, i = places[gone]
-        column = inverses[b][i].copy()
-        values[blocks[b]] -= column * (values[gone] / column[i])
-        inverses[b] -= np.outer(column, column / column[i])
-        inverses[b][i] = inverses[b][:, i] = values[gone] = uses[gone] = 0
-        diagonal[blocks[b]] = inverses[b].diagonal()
-    return without_dead_neurons(packing.unpack(values.astype(np.float32)), x)
+    damage, left = np.full(len(values), np.inf), uses.sum()
+
+    def appraise(block: Array, inverse: Array) -> None:
+        kept = uses[block] > 0  # Biases stay.
+        damage[block[kept]] = values[block[kept]] ** 2 / (inverse.diagonal() * uses[block])[kept]
+
+    for block, inverse in zip(blocks, inverses, strict=True):
+        appraise(block, inverse)
+    while left > most:
+        gone = damage.argmin()
+        number, place = places[gone]
+        block, inverse = blocks[number], inverses[number]
+        shares = inverse[place] / inverse[place, place]
+        values[block] -= values[gone] * shares
+        inverse -= np.outer(inverse[place], shares)
+        left -= uses[gone]
+        inverse[place] = inverse[:, place] = values[gone] = uses[gone] = 0
+        damage[gone] = np.inf
+        appraise(block, inverse)
+    return _without_dead_neurons(packing.unpack(values.astype(np.float32)), x)
+
+
+def with_more_weights(model: Model, x: Array, y: Array, count: int) -> Model:
+    """Bring back, at nearly zero, the removed weights on which the rows pull most steadily."""
+    packing, seen = Packing(replace(model, sparse=False)), model.signals(x)
+    values, error = packing.pack(packing.index.max() + 1), _chances(seen[-1])
+    error[y, np.arange(len(y))] -= 1
+    slopes, uses = _slopes_by_value(packing, seen, _backward(model, seen, error))
+    pulls = slopes.sum(axis=1) / (np.linalg.norm(slopes, axis=1) + 1e-9)
+    removed = np.flatnonzero((values == 0) & (uses > 0))
+    back = removed[np.argsort(-np.abs(pulls[removed]), kind="stable")[:count]]
+    values[back] = -1e-4 * np.sign(pulls[back])
+    return replace(packing.unpack(values), sparse=True)
 
 
 def with_fewer_inputs(model: Model, x: Array, most: int, columns: Array) -> Model:
@@ -109,35 +125,44 @@ def _with_ones(signals: Array) -> Array:
     return np.vstack([signals, np.ones_like(signals[:1])])
 
 
+def _chances(logits: Array) -> Array:
+    odds = np.exp(logits - logits.max(axis=0))
+    return np.asarray(odds / odds.sum(axis=0))
+
+
 def _sensitivities(model: Model, x: Array) -> tuple[list[Array], list[Array]]:
-    """The signals of the least certain rows, and the slope by each layer's weighted sums of the
-    gap between a row's two likeliest classes. Products of these slopes are the loss's curvature.
+    """The signals of the least certain rows, and the slopes of their two best classes' gap.
+
+    Products of these slopes are the loss's curvature.
     """
     seen = model.signals(x)
-    second, first = np.argsort(seen[-1], axis=0)[-2:]
-    odds = np.exp((seen[-1] - seen[-1].max(axis=0)) / TEMPERATURE)
-    best = 1 / odds.sum(axis=0)
+    best = _chances(seen[-1] / _TEMPERATURE).max(axis=0)
     doubt = np.sqrt(best * (1 - best)) + 1e-3
-    rows = np.argsort(-doubt, kind="stable")[:ROWS]
-    seen, classes = [signal[:, rows] for signal in seen], np.eye(len(odds), dtype=np.float32)
-    slopes = [(classes[:, first[rows]] - classes[:, second[rows]]) * doubt[rows]]
+    rows = np.argsort(-doubt, kind="stable")[:_ROWS]
+    seen = [signal[:, rows] for signal in seen]
+    second, first = np.argsort(seen[-1], axis=0)[-2:]
+    classes = np.eye(len(seen[-1]), dtype=np.float32)
+    return seen, _backward(model, seen, (classes[:, first] - classes[:, second]) * doubt[rows])
+
+
+def _backward(model: Model, seen: list[Array], by_logits: Array) -> list[Array]:
+    """Slopes by each layer's weighted sums, given those by the logits."""
+    slopes, step = [by_logits], np.float32(0.01)
     for layer in reversed(range(len(model.layers))):
-        matrix, step = model.weights[layer], np.float32(0.01)
+        matrix, after = model.weights[layer : layer + 2]
         z = matrix[:, :-1] @ seen[layer] + matrix[:, -1:]
         above, below = (activate(np, model.runs[layer], z + each) for each in (step, -step))
-        slopes.insert(
-            0, model.weights[layer + 1][:, :-1].T @ slopes[0] * (above - below) / 2 / step
-        )
-    return seen, slopes
+        slopes.insert(0, after[:, :-1].T @ slopes[0] * (above - below) / (2 * step))
+    return slopes
 
 
-def _slopes_by_value(packing: Packing, x: Array) -> tuple[Array, Array]:
+def _slopes_by_value(
+    packing: Packing, seen: list[Array], slopes: list[Array]
+) -> tuple[Array, Array]:
     """For each learned value, each row's slope, and how many weights it stands for."""
-    model = packing.model
-    seen, slopes = _sensitivities(model, x)
     size = packing.index.max() + 1
     parts = [(packing.ties[n], slope, seen[n]) for n, slope in enumerate(slopes)]
-    parts += [(packing.ties[-1], slopes[-1], seen[0])] if model.shortcut else []
+    parts += [(packing.ties[-1], slopes[-1], seen[0])] if packing.model.shortcut else []
     found, uses = np.zeros((size, seen[0].shape[1]), np.float32), np.zeros(size, int)
     for ties, slope, signals in parts:
         with_bias = _with_ones(signals)
@@ -150,11 +175,11 @@ def _slopes_by_value(packing: Packing, x: Array) -> tuple[Array, Array]:
 
 def _inverse_curvature(slopes: Array) -> Array:
     curvature = (slopes @ slopes.T).astype(float)
-    damping = DAMPING * (curvature.diagonal() + 0.01 * curvature.diagonal().mean()) + 1e-12
+    damping = _DAMPING * (curvature.diagonal() + 0.01 * curvature.diagonal().mean()) + 1e-12
     return np.asarray(np.linalg.inv(curvature + np.diag(damping)))
 
 
-def without_dead_neurons(model: Model, x: Array) -> Model:
+def _without_dead_neurons(model: Model, x: Array) -> Model:
     """Drop neurons that nothing reads, and fold those that never vary into the next biases."""
     seen = model.signals(x)
     for layer in range(len(model.layers)):
@@ -169,5 +194,5 @@ def without_dead_neurons(model: Model, x: Array) -> Model:
         orbits = tuple(orbit for i, orbit in enumerate(model.orbits) if layer or alive[i])
         blocks = tuple(block for i, block in enumerate(model.blocks[layer]) if alive[i])
         smaller = replace(model, weights=tuple(weights), orbits=orbits).with_layer(layer, blocks)
-        return without_dead_neurons(smaller, x)
+        return _without_dead_neurons(smaller, x)
     return model

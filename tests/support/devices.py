@@ -179,6 +179,6 @@ def link_for_cortex_m0(folder, source, *flags):
     """The bytes of flash that the function `entry` needs, and the names of all that it links."""
     (folder / "entry.c").write_text(source)
     trimming = ["-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections,-e,entry"]
-    run(folder, *CORTEX_M0, *trimming, *flags, "entry.c", "-o", "entry", "-lgcc")
+    run(folder, *CORTEX_M0, *trimming, *flags, "entry.c", "-o", "entry", "-lc", "-lgcc")
     text, data = run(folder, "arm-none-eabi-size", "entry").splitlines()[1].split()[:2]
     return int(text) + int(data), run(folder, "arm-none-eabi-nm", "-j", "entry").split()
