@@ -1,146 +1,149 @@
-"""Fewest beside Optuna + MLPClassifier on four tables, with the same rows, floor, folds and time.
+"""Fewest beside a scikit-learn sweep, on the same folds and one core each.
 
-    python -m benchmarks.tables [--seconds 90] [--tables digits wine] [--seed 0]
+    python -m benchmarks.tables FOLDER [--tables banana:89% ...] [--seeds 3] [--jobs 2]
 
-Each side has one core, and they run at the same time. A table's floor is set before either starts:
-the cross-validated accuracy of scikit-learn's default network (100 neurons), rounded down to a
-whole percent.
+FOLDER holds NAME.csv for each table, with its class last. Each seed shuffles the rows anew.
 """
 
 import argparse
-import json
+import math
+import os
 import subprocess
 import sys
 import tempfile
 import time
 import warnings
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from itertools import chain, count, product
+from multiprocessing import Queue
 from pathlib import Path
+from statistics import geometric_mean, median
 
-import optuna
 import pandas as pd
-from sklearn import datasets
-from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
-from objectives.folds import split
-from objectives.loading import load_challenge
-from objectives.options import DataOptions
-from objectives.scorecard import accuracy_interval
-from search.objective import penalised
+from objectives.challenge import Challenge
+from objectives.folds import fold_indices
+from studies.results.terminal import print_table
+from studies.storage import open_study, ranking
 
-TABLES = {
-    "digits": lambda: datasets.load_digits(return_X_y=True),
-    "wine": lambda: datasets.load_wine(return_X_y=True),
-    "breast-cancer": lambda: datasets.load_breast_cancer(return_X_y=True),
-    "generated": lambda: datasets.make_classification(
-        4700, 500, n_informative=20, n_redundant=80, n_classes=4, class_sep=2, random_state=0
-    ),
-}
+TABLES = ["pendigits:97%", "satimage:88%", "phoneme:85%", "banana:89%", "chess:99%", "letter:85%"]
+FIRST_SEED = 101  # Seeds from here on were not used in tuning.
+WIDEST = 64
 
 
-def errors_of(model, fit, check):
-    pipeline = make_pipeline(StandardScaler(), model).fit(fit.x, fit.y)
-    return int((pipeline.predict(check.x) != check.y).sum())
+@dataclass(frozen=True)
+class Run:
+    table: str
+    sweep_neurons: float
+    sweep_s: float
+    neurons: float
+    matched_s: float  # From the command's launch to the sweep's size, less TensorFlow's import.
+    import_s: float
+    compile_share: float
+    verdict: str
 
 
-def choose_floor(path):
-    challenge = load_challenge(DataOptions(path, label="target", accuracy="100%"))
-    folds, rows = split(challenge.train, challenge.folds), len(challenge.train)
-    errors = sum(errors_of(MLPClassifier(random_state=0), *fold) for fold in folds)
-    return f"{100 * (rows - errors) // rows}%"
+def sweep(challenge: Challenge) -> float:
+    """The first width at which five folds meet the floor, as a user would look for it."""
+    x, y, folds = challenge.train.x, challenge.train.y, fold_indices(challenge)
+    allowed = challenge.rules.allowed_errors(len(y))
+    for width in chain(range(1, 9), range(10, 17, 2), count(20, 4)):
+        if width > WIDEST:
+            break
+        for activation in ("tanh", "relu"):
+            errors = rows = 0
+            for fit, check in folds:
+                network = MLPClassifier(
+                    [width], activation, solver="lbfgs", alpha=0.05, max_iter=400, random_state=0
+                )
+                model = make_pipeline(StandardScaler(), network).fit(x[fit], y[fit])
+                errors += (model.predict(x[check]) != y[check]).sum()
+                rows += len(check)
+                expected = allowed * rows / len(y)
+                if errors > expected + 2 * math.sqrt(expected):
+                    break
+            if rows == len(y) and errors <= allowed:
+                return width
+    return math.inf
 
 
-def peer_model(trial, seed):
-    """The peer may also use no hidden layer, and tries that and the default network first."""
-    depth = trial.suggest_int("depth", 0, 2)
-    alpha = trial.suggest_float("alpha", 1e-4, 10, log=True)
-    if not depth:
-        return LogisticRegression(C=1 / alpha, max_iter=500), 0
-    layers = [trial.suggest_int(f"width{i}", 1, 200, log=True) for i in range(depth)]
-    activation = trial.suggest_categorical("activation", ["relu", "tanh"])
-    rate = trial.suggest_float("rate", 1e-3, 3e-2, log=True)
-    options = {"alpha": alpha, "learning_rate_init": rate, "random_state": seed}
-    return MLPClassifier(layers, activation, **options), sum(layers)
+def compare(folder: Path, table: str, seed: int, minutes: float) -> Run:
+    name, floor = table.split(":")
+    with tempfile.TemporaryDirectory() as scratch:
+        rows, db, log = (Path(scratch, each) for each in ("rows.csv", "fewest.db", "log"))
+        pd.read_csv(folder / f"{name}.csv").sample(frac=1, random_state=seed).to_csv(
+            rows, index=False
+        )
+        data = [f"--train={rows}", "--label=-1", f"--accuracy={floor}", f"--db={db}"]
+        budget = ["--workers=1", f"--minutes={minutes}", f"--seed={seed}"]
+        timing = {"FEWEST_TRIAL": "benchmarks.timing:timed_trial", "TIMING_LOG": str(log)}
+        subprocess.run(
+            [sys.executable, "-m", "studies.cli", "search", *data, *budget],
+            stdout=subprocess.DEVNULL,
+            env=os.environ | timing,
+            check=True,
+        )
+        spent = pd.read_csv(log, names=["part", "seconds"]).groupby("part").seconds.sum()
+        study, started = open_study(db), time.perf_counter()
+        with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+            width = sweep(study.challenge())
+        sweep_s, leader = time.perf_counter() - started, ranking.leader(study)
+        times = [e.found_after_s for e in ranking.improvements(study) if e.hidden_neurons <= width]
+        run = Run(
+            table=table,
+            sweep_neurons=width,
+            sweep_s=sweep_s,
+            neurons=leader.hidden_neurons if leader else math.inf,
+            matched_s=min(times, default=60 * minutes) - spent["import"],
+            import_s=spent["import"],
+            compile_share=spent["compile"] / (60 * minutes),
+            verdict=study.scorecard(leader).verdict if leader else "no pass",
+        )
+    print(run, file=sys.stderr, flush=True)
+    return run
 
 
-def run_peer(challenge, seconds, seed):
-    """Its smallest passing network's neurons, validation errors and held-out errors, or None."""
-    folds = split(challenge.train, challenge.folds)
-    allowed = challenge.rules.allowed_errors(len(challenge.train))
-    deadline = time.monotonic() + seconds
+def report(runs: list[Run]) -> None:
+    def each(own: list[Run], field: str) -> str:
+        return ", ".join(f"{getattr(run, field):.3g}" for run in own)
 
-    def objective(trial):
-        (model, neurons), errors = peer_model(trial, seed), 0
-        for done, fold in enumerate(folds, 1):
-            errors += errors_of(model, *fold)
-            if time.monotonic() > deadline:
-                raise optuna.TrialPruned
-            if errors > allowed:
-                return 1000 + errors * len(folds) / done
-        trial.set_user_attr("errors", errors)
-        return penalised(neurons, errors)
-
-    study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed))
-    study.enqueue_trial({"depth": 0, "alpha": 1.0})
-    default = {"width0": 100, "activation": "relu", "alpha": 1e-4, "rate": 1e-3}
-    study.enqueue_trial({"depth": 1} | default)
-    study.optimize(objective, timeout=seconds)
-    if not any(trial.user_attrs for trial in study.trials):
-        return None
-    model, neurons = peer_model(optuna.trial.FixedTrial(study.best_params), seed)
-    held_out = errors_of(model, challenge.train, challenge.test)
-    return neurons, study.best_trial.user_attrs["errors"], held_out
+    fields = ("sweep_neurons", "neurons", "sweep_s", "matched_s")
+    tables = {run.table: [r for r in runs if r.table == run.table] for run in runs}
+    rows = [[table, *(each(own, field) for field in fields)] for table, own in tables.items()]
+    print_table(["Table", "Sweep", "Fewest", "Sweep's seconds", "Fewest's, to that size"], rows)
+    both = [run for run in runs if math.isfinite(run.neurons + run.sweep_neurons)]
+    size = geometric_mean(max(run.neurons, 1) / run.sweep_neurons for run in both)
+    speed = geometric_mean(run.matched_s / run.sweep_s for run in both)
+    print(f"Geometric means over {len(both)} runs: {size:.2f} of its size, {speed:.2f} of its time")
+    print(f"TensorFlow's import: {median(run.import_s for run in runs):.1f} s")
+    print(f"Compiling: at most {max(run.compile_share for run in runs):.0%}")
+    print("Held out:", pd.Series([run.verdict for run in runs]).value_counts().to_dict())
 
 
-def compare(name, folder, seconds, seed, floor):
-    x, y = TABLES[name]()
-    path, fewest = folder / f"{name}.csv", [sys.executable, "-m", "studies.cli"]
-    pd.DataFrame(x).add_prefix("x").assign(target=y).to_csv(path, index=False)
-    floor, db = floor or choose_floor(path), f"--db={folder / name}.db"
-    challenge = load_challenge(DataOptions(path, label="target", accuracy=floor))
-    data = [f"--train={path}", "--label=target", f"--accuracy={floor}"]
-    budget = ["--workers=1", f"--minutes={seconds / 60}", f"--seed={seed}"]
-    command = [*fewest, "search", db, *data, *budget]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as search:
-        peer = run_peer(challenge, seconds, seed)
-    if search.returncode:
-        sys.exit("The search failed.")
-    board = json.loads(subprocess.check_output([*fewest, "leaderboard", db, "--json"]))
-    keys = "hidden_neurons", "validation_errors", "test_errors"
-    ours = [board[0][key] for key in keys] if board else None
-    for side, result in (("Fewest", ours), ("Optuna + MLPClassifier", peer)):
-        print(f"| {name} | {floor} | {side} | {describe(result, challenge)} |", flush=True)
-
-
-def describe(result, challenge):
-    if result is None:
-        return "none passed | | |"
-    neurons, validation, test = result
-    low, high = accuracy_interval(test, len(challenge.test))
-    return (
-        f"{neurons} | {1 - validation / len(challenge.train):.1%} | "
-        f"{1 - test / len(challenge.test):.1%} ({low:.1%} to {high:.1%}) | "
-        f"{'yes' if high >= challenge.rules.floor else 'no'}"
-    )
-
-
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=90)
-    parser.add_argument("--tables", nargs="+", choices=TABLES, default=list(TABLES))
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--floor", help="in place of each table's own")
-    arguments = parser.parse_args()
-    warnings.simplefilter("ignore")  # MLPClassifier warns whenever it uses all its epochs.
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    heads = "Table", "Floor", "Search", "Hidden neurons", "Cross-validated", "Held out (95%)"
-    print("|", " | ".join(heads), "| Reaches the floor |\n" + "|---" * 7 + "|")
-    with threadpool_limits(1), tempfile.TemporaryDirectory() as folder:
-        for name in arguments.tables:
-            compare(name, Path(folder), arguments.seconds, arguments.seed, arguments.floor)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--tables", nargs="+", default=TABLES, metavar="NAME:FLOOR")
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--minutes", type=float, default=1)
+    parser.add_argument("--jobs", type=int, default=1, help="runs side by side, a core each")
+    given = parser.parse_args()
+    cores: Queue[int] = Queue()
+    for core in sorted(os.sched_getaffinity(0))[: given.jobs]:
+        cores.put(core)
+    cases = list(product(range(FIRST_SEED, FIRST_SEED + given.seeds), given.tables))
+    with ProcessPoolExecutor(given.jobs, initializer=_take_a_core, initargs=[cores]) as pool:
+        jobs = [pool.submit(compare, given.folder, t, seed, given.minutes) for seed, t in cases]
+        report([job.result() for job in jobs])
+
+
+def _take_a_core(cores: "Queue[int]") -> None:
+    os.sched_setaffinity(0, [cores.get()])
 
 
 if __name__ == "__main__":

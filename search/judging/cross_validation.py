@@ -53,6 +53,16 @@ class Descent:
         return found[0]
 
 
+def finished(training: Training[Step]) -> Step:
+    """The outcome, for a caller that has no use for the progress."""
+    while True:
+        try:
+            next(training)
+        except StopIteration as end:
+            step: Step = end.value
+            return step
+
+
 def polished(
     step: Step, size: int, recipe: Recipe, challenge: Challenge, unseen: Array | None = None
 ) -> Training[Step]:
@@ -81,7 +91,10 @@ class Validation:
 class CrossValidation:
     def __init__(self, recipe: Recipe, challenge: Challenge, repeat: int = 0) -> None:
         folds = fold_indices(challenge, repeat=repeat)
-        self.challenge = challenge
+        first = recipe.seed % len(
+            folds
+        )  # One fold may be harder than the rest, so they take turns.
+        self.challenge, folds = challenge, folds[first:] + folds[:first]
         self.descents = [Descent(recipe, challenge, check) for _, check in folds]
         # Only the first fold's progress is reported, so that a learning curve is one network's.
         self._shown = self.descents[0] if repeat == 0 else None

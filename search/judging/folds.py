@@ -43,10 +43,12 @@ class _Contest:
         """Find the lowest rung that passes. A survey then fills in the rest of the curve."""
         self._begin(plan.recipe)
         sizes = [size for size in plan.recipe.rungs if plan.aim is None or size <= plan.aim]
+        # About half a standard deviation of one fold's errors, scaled up to all the rows.
+        hopeful = self.allowed + 0.5 * math.sqrt(self.allowed * len(self.folds.descents))
         skipped: list[int] = []
         for size in sizes:  # The first fold scouts ahead, and the others follow where it fails.
             scout = yield from self.folds.at(size, most_folds=1)
-            if scout.errors <= self.allowed and size != sizes[-1]:
+            if scout.errors <= hopeful and size != sizes[-1]:
                 skipped.append(size)
             elif (yield from self._consider(size)):
                 skipped = []

@@ -25,10 +25,11 @@ class Optimiser:
     noise: Array | None = None  # A batch of cells and NOISE_WINDOWS more.
     leniency: float | None = None
     spare: tuple[str, ...] = ()  # Activations for which the loop keeps room. See `Packing`.
+    room: int = 0
     betas: tuple[float, float] = (0.95, 0.99)
 
     def __post_init__(self) -> None:
-        self.packing, self.steps = Packing(self.model, self.spare), 0
+        self.packing, self.steps = Packing(self.model, self.spare, self.room), 0
         self.loop = compile_loop(self.packing.layout)
         self.axes: Array | None = None
         shape: tuple[int, ...] = (len(self.packing.index) + 1,)

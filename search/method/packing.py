@@ -13,7 +13,10 @@ from search.method.model import Model
 from search.method.tying import spread_over
 
 PERIOD_SCALE = 8.0  # A period is exp(value / this): always positive, and moved by small steps.
-ROOM = 16  # The least padded width of a layout with room to spare.
+
+
+def room_for(width: int) -> int:
+    return max(8, 1 << (width - 1).bit_length())
 
 
 class Layout(NamedTuple):
@@ -34,15 +37,15 @@ class Layout(NamedTuple):
 class Packing:
     """Numbers a model's learned values from 1. Value 0 stands for every weight that is absent.
 
-    With `spare` activations, the layout has room for those and for many sizes. That suits short
-    trainings, where one more compile costs as much as twenty of them.
+    With `spare` activations, the layout has room for those, and for any width up to `room`. That
+    suits short trainings, where one more compile costs as much as twenty of them.
     """
 
-    def __init__(self, model: Model, spare: tuple[str, ...] = ()) -> None:
+    def __init__(self, model: Model, spare: tuple[str, ...] = (), room: int = 0) -> None:
         self.model, self.ties = model, _ties(model)
         hidden = [width + -width % 4 for width in model.layers]
         if spare:
-            hidden = [max(ROOM, 1 << (width - 1).bit_length()) for width in hidden]
+            hidden = [room_for(max(room, width)) for width in hidden]
         widths = (model.weights[0].shape[1] - 1, *hidden, len(model.weights[-1]))
         names = tuple(_names(layer, spare) for layer in model.blocks)
         self.layout = Layout(widths, names, model.shortcut is not None)

@@ -116,6 +116,7 @@ class Trainer:
             noise=self._noise(batch),
             leniency=leniency if recipe.rungs else None,
             spare=recipe.palette if recipe.rungs else (),
+            room=max(recipe.layers, default=0),
         )
         total = epochs * len(self.y) // batch
         pool = recipe.pool or (len(self.y) // batch // 64 + 1) * 64

@@ -17,19 +17,24 @@ from objectives.challenge import Challenge
 from objectives.costs import column_of_each_input
 from objectives.integer import ACTIVATIONS_IN_INTEGERS
 from objectives.rules import Rules
-from search.method.packing import ROOM
+from search.method.packing import room_for
 from search.method.recipe import Recipe
 from search.problem import Problem
 from search.spaces.presets import preset
 from search.spaces.standing import Standing
 
-_FIRST_ACTIVATIONS = ("silu", "gaussian", "abs", "tanh", "relu")  # The likeliest to win first.
+# A bump can enclose a region of a few dimensions, but seldom one of many.
+_FOR_FEW_COLUMNS = ("gaussian", "abs", "silu", "tanh", "relu")
+_FOR_MANY_COLUMNS = ("silu", "abs", "gaussian", "relu", "tanh")
 _SHARP = {"input_noise": 0.03, "root_sparsity": 0.0, "leniency": 0.5}  # For many rows,
 _SMOOTH = {"input_noise": 0.4, "root_sparsity": 0.15, "leniency": 0.0}  # and for few.
-_USUAL = {"rate": 0.04, "decay": 0.003, "length": 3.0, "spare": 0.5, "swaps": 0, "margin": 1.5}
-_OPENING = 6
+_USUAL = {"rate": 0.04, "decay": 0.003, "length": 4.0, "spare": 0.5, "swaps": 0, "margin": 1.5}
+_SPARSE = {"rate": 0.02, "decay": 0.02, "swaps": 2}  # Where weights are counted.
+_FIRST_WIDTH = 16
+_OPENING = 4
+_LOPSIDED = 20  # Rows of the commonest class for each one of a rare class.
 _KEPT = 0.65  # The chance that each setting is inherited.
-_STEPS = 700  # Of a retraining.
+_STEPS = 450  # Of a retraining.
 _POOL_CELLS = 1 << 23
 
 
@@ -44,23 +49,26 @@ class Plan:
 
 def choose(trial: Trial, problem: Problem, seed: int, standing: Standing) -> Plan:
     random, number = np.random.default_rng(seed), trial.number
-    surveys = number % 12 == 2
+    surveys = _is_survey(number, standing)
     # Now and then, a better network of the leader's own size is worth having.
     aim = None if surveys or standing.smallest is None else standing.smallest - (number % 7 != 6)
-    with preset(trial, _given_params(problem, number, standing, random)):
+    given = _given_params(problem, number, standing, random) | _parents_activations(problem)
+    with preset(trial, given):
         layers = _suggest_layers(trial, problem, aim, standing)
         activations = tuple(
             str(trial.suggest_categorical(f"activation{depth}", _activations(problem)))
             for depth in range(len(layers))
         )
         recipe = _suggest_training(trial, problem, Recipe(seed, layers, activations))
-    if layers and (surveys or (aim is None and number < _OPENING)):  # A quick look at many sizes.
-        recipe = replace(recipe, swaps=0, polish_epochs=0)
     rungs = _rungs(_cost_of_start(layers, problem.challenge), aim)
     aim = None if aim is None else max(aim, rungs[-1])
     strides = sum(size >= (aim or 0) for size in rungs) + 3
     recipe = _within_epochs(replace(recipe, rungs=rungs), strides, problem.challenge.rules)
     return Plan(recipe, aim, surveys)
+
+
+def _is_survey(number: int, standing: Standing) -> bool:
+    return number % (6 if standing.smallest == 0 else 30) == _OPENING
 
 
 def _activations(problem: Problem) -> list[str]:
@@ -73,16 +81,15 @@ def _given_params(
 ) -> dict[str, Any]:
     """The opening trials try each activation, and later ones vary a good trial's settings."""
     (rows, columns), known = problem.challenge.train.x.shape, _activations(problem)
-    firsts = [name for name in _FIRST_ACTIVATIONS if name in known] or known
+    likeliest = _FOR_FEW_COLUMNS if columns <= 8 else _FOR_MANY_COLUMNS
+    firsts = [name for name in likeliest if name in known] or known
     style = _SHARP if (rows > 50 * columns) != (number == 3) else _SMOOTH
-    counts = np.bincount(problem.challenge.train.y)
-    is_lopsided = any(
-        counts[each] < counts.max() / 10 for each in problem.challenge.rules.protected
-    )
-    usual = _USUAL | style | {"balance": 0.5 * is_lopsided}
+    usual = _USUAL | style | {"balance": _usual_balance(problem.challenge)}
+    usual |= {"after1": "stop", "activation0": firsts[(0 if number == 3 else number) % len(firsts)]}
+    if _is_survey(number, standing) and standing.promising:
+        return usual | standing.promising[0] | {"after1": "stop", "swaps": 0, "length": 2.0}
     if number < _OPENING or not standing.promising:
-        turn = {0: 0, 1: 1, 2: 1, 3: 0, 4: 2, 5: 2}.get(number, number)
-        return usual | {"after1": "stop", "activation0": firsts[turn % len(firsts)]}
+        return usual
     good = standing.promising[random.integers(len(standing.promising))]
     kept = {name: value for name, value in good.items() if random.random() < _KEPT}
     # Another depth, or a period, needs a loop of its own, so those are tried less often.
@@ -92,6 +99,21 @@ def _given_params(
     if number % 2:
         kept.setdefault("root_sparsity", good.get("root_sparsity", 0.0))
     return kept
+
+
+def _parents_activations(problem: Problem) -> dict[str, str]:
+    """Only a parent's shape is of use: its weights have seen every fold's rows."""
+    layers = problem.parent.candidate.network.blocks if problem.parent else ()
+    names = {f"activation{depth}": layer[0].activation for depth, layer in enumerate(layers)}
+    return {key: name for key, name in names.items() if name in _activations(problem)}
+
+
+def _usual_balance(challenge: Challenge) -> float:
+    """What draws the rarest protected class often enough to be learned. 0 if it is anyway."""
+    counts = np.bincount(challenge.train.y)
+    rarest = min((counts[number] for number in challenge.rules.protected), default=counts.max())
+    ratio = counts.max() / rarest
+    return 1 - math.log(_LOPSIDED, ratio) if ratio > _LOPSIDED else 0.0
 
 
 def _suggest_layers(
@@ -106,14 +128,13 @@ def _suggest_layers(
         return ()
     spare = trial.suggest_float("spare", 0, 1.2)
     if standing.smallest is None:  # Wider and wider, and then round again.
-        width = ROOM << min(standing.trials // 2, 4) % 4
+        width = _FIRST_WIDTH << min(standing.trials // 2, 4) % 4
     elif rules.cost != "neurons":
-        width = trial.suggest_int("start_width", 2, 4 * ROOM, log=True)
+        width = trial.suggest_int("start_width", _FIRST_WIDTH // 2, 4 * _FIRST_WIDTH, log=True)
     elif aim is None:
-        width = max(ROOM, 2 * standing.smallest)
+        width = max(_FIRST_WIDTH, (2 + 2 * (trial.number > _OPENING)) * standing.smallest * 2 // 3)
     else:
-        room = max(ROOM, 1 << aim.bit_length())
-        width = min(math.ceil(aim * (1 + spare)), room)
+        width = min(math.ceil(aim * (1 + spare)), room_for(aim + 1))
     layers = [min(max(width, 1), rules.max_width)]
     while len(layers) < min(rules.max_depth, 1 + trial.number // 10):
         if trial.suggest_categorical(f"after{len(layers)}", ["stop", "deeper"]) == "stop":
@@ -134,10 +155,10 @@ def _tries_no_hidden_layer(challenge: Challenge, number: int, aim: int | None) -
 def _suggest_training(trial: Trial, problem: Problem, start: Recipe) -> Recipe:
     challenge = problem.challenge
     rows, columns = challenge.train.x.shape
-    batch = max(1, min(len(challenge.trainable) // 3, 256 if rows > 100 * columns else 128))
+    batch = max(1, min(len(challenge.trainable) // 3, 256 if rows > 10_000 else 128))
     # Lengths are chosen in steps, since an epoch of a small table is only a step or two.
     epochs = _STEPS * max(1, rows / 20_000) ** 0.5 * batch / (0.8 * rows)
-    is_protected, swaps = challenge.rules.protected, challenge.rules.cost == "neurons"
+    is_lopsided, swaps = _usual_balance(challenge) > 0, challenge.rules.cost != "inputs"
     plain = [name for name in _activations(problem) if not ACTIVATIONS[name].repeats]
     return replace(
         start,
@@ -147,14 +168,14 @@ def _suggest_training(trial: Trial, problem: Problem, start: Recipe) -> Recipe:
         sparsity=trial.suggest_float("root_sparsity", 0, 0.3) ** 2,
         leniency=trial.suggest_float("leniency", 0, 1),
         swaps=trial.suggest_int("swaps", 0, 3) if swaps else 0,
-        balance=trial.suggest_float("balance", 0, 1) ** 2 if is_protected else 0.0,
-        margin=trial.suggest_float("margin", 0.5, 3) if is_protected else 0.0,
+        balance=trial.suggest_float("balance", 0, 1) if is_lopsided else 0.0,
+        margin=trial.suggest_float("margin", 0.5, 3) if is_lopsided else _USUAL["margin"],
         focus=0.0,  # Hard rows are often mislabelled ones.
         batch=batch,
         pool=max(1, min(rows // batch + 1, _POOL_CELLS // (batch * columns))),
         start_epochs=math.ceil(1.5 * epochs),
         retrain_epochs=math.ceil(epochs),
-        polish_epochs=math.ceil(epochs * trial.suggest_float("length", 1.5, 12, log=True)),
+        polish_epochs=math.ceil(epochs * trial.suggest_float("length", 2, 20, log=True)),
         palette=tuple(plain or _activations(problem)),
         shortcut="all" if problem.shortcuts else "",
     )

@@ -11,11 +11,9 @@ from objectives.challenge import Challenge
 from objectives.costs import cost_of
 from objectives.errors import FewestError
 from objectives.folds import fold_indices, rare_classes
-from objectives.network import Network
 from objectives.scoring import count_errors
-from search.method.recipe import Recipe
 from studies.storage import Study, ranking
-from studies.storage.details import find_trial, load_network
+from studies.storage.details import Saved, find_trial, load_network
 from studies.workers.capacity import worker_count
 
 
@@ -33,7 +31,7 @@ def cross_validate(
     saved, challenge = load_network(study, entry), study.challenge()
     size, notes = cost_of(saved.network, challenge), study.notes
     jobs = [
-        delayed(_retrain)(saved.recipe, saved.network, size, challenge, fit, check)
+        delayed(_retrain)(saved, size, challenge, fit, check)
         for fit, check in fold_indices(challenge, folds)
     ]
     results: list[dict[str, Any]] = []
@@ -57,21 +55,16 @@ def cross_validate(
 
 
 def _retrain(
-    recipe: Recipe, found: Network, size: int, challenge: Challenge, fit: Array, check: Array
+    saved: Saved, size: int, challenge: Challenge, fit: Array, check: Array
 ) -> dict[str, Any]:
     # TensorFlow loads only in the processes that train.
-    from search.judging.cross_validation import Descent
+    from search.judging.cross_validation import Descent, finished
     from search.method.retraining import retraining_recipe
 
     sets = {"train": challenge.train.select(fit), "validation": challenge.train.select(check)}
     # Rows are split first and augmented after, and no validation or test row is ever drawn.
-    recipe = retraining_recipe(recipe, found, challenge.symmetry)
-    training = Descent(recipe, challenge, check).at(size)
-    try:
-        while True:
-            next(training)
-    except StopIteration as end:
-        network = end.value.network
+    recipe = retraining_recipe(saved.recipe, saved.network, challenge.symmetry)
+    network = finished(Descent(recipe, challenge, check).at(size)).network
     result: dict[str, Any] = {
         "hidden_neurons": network.hidden_neurons,
         "cost": cost_of(network, challenge),

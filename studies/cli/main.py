@@ -3,6 +3,7 @@
 import atexit
 import gc
 import importlib
+import io
 import os
 import pkgutil
 import sys
@@ -11,6 +12,7 @@ import typer
 
 from objectives.errors import FewestError
 from studies.cli import commands
+from studies.results.terminal import printable
 
 # Quick commands spend most of their time importing, and a sixth of that in needless collections.
 gc.set_threshold(100_000)
@@ -28,7 +30,9 @@ for module in pkgutil.iter_modules(commands.__path__):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A card's suit is not in every encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="fewest")
     except (FewestError, OSError) as error:
-        sys.exit(f"Error: {error}")
+        sys.exit("Error: " + "\n".join(map(printable, str(error).splitlines())))

@@ -78,6 +78,7 @@ def search(
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Tidy up, even while starting.
 
     from objectives.options import DataOptions
+    from studies.results import outlook
     from studies.results.boards import print_board
     from studies.results.terminal import say
     from studies.storage import open_study, ranking
@@ -128,10 +129,12 @@ def search(
     searched = open_study(db, outcome.study)
     say("")
     print_board(searched)
-    where = ["--db", searched.database.name] if db else []
-    where += ["--study", searched.name]
     best = ranking.closest(searched)
-    step = ["export", "--out", "submission"] if best and best.passed else ["search"]
-    say("", f"Next: {shlex.join(['fewest', *step, *where])}")
+    if best and best.passed:
+        is_missed = searched.scorecard(ranking.leader(searched) or best).verdict == "missed"
+        lead_in = "To export it all the same" if is_missed else "Next"
+        say("", f"{lead_in}: {outlook.command(searched, 'export', '--out', 'submission')}")
+    else:
+        say("", f"Next: {outlook.command(searched, 'search')}")
     if outcome.signal:
         raise typer.Exit(128 + outcome.signal)

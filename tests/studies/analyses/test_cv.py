@@ -2,14 +2,15 @@ import json
 import statistics
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from sklearn.datasets import load_wine
 
 from objectives.loading import load_challenge
 from objectives.options import DataOptions
 from objectives.poker.dealing import deal
+from search.judging.cross_validation import Descent
 from search.method.recipe import Recipe
-from studies.analyses import cv
 
 
 def test_a_table_from_search_to_cv(fewest, tmp_path):
@@ -22,7 +23,7 @@ def test_a_table_from_search_to_cv(fewest, tmp_path):
     accuracies = [fold["validation_accuracy"] for fold in result["folds"]]
     assert result["validation_accuracy"]["mean"] == pytest.approx(statistics.mean(accuracies))
     assert result["validation_accuracy"]["mean"] > 0.9 and result["hidden_neurons"] == 0
-    assert "from 2 to 57" in fewest("cv", "--folds", 99, cwd=tmp_path, check=False).stderr
+    assert "from 2 to 142" in fewest("cv", "--folds", 999, cwd=tmp_path, check=False).stderr
 
 
 def test_augmenting_a_fold_never_draws_its_validation_rows(monkeypatch):
@@ -39,7 +40,7 @@ def test_augmenting_a_fold_never_draws_its_validation_rows(monkeypatch):
         Trainer, "scaled", lambda self, x: drawn.update(map(bytes, x)) or scaled(self, x)
     )
     recipe = Recipe(0, (4,), ("relu",), track="augmented", start_epochs=20)
-    cv._retrain(recipe, 4, challenge, list(fit), list(check))
+    list(Descent(recipe, challenge, np.array(check)).at(4))
     written = set(map(bytes, train.x[fit]))
     assert len(drawn) > 300
     assert not drawn & (set(map(bytes, train.x[check])) - written)

@@ -1,0 +1,38 @@
+"""The real trial, which also logs TensorFlow's import and each call that had to compile.
+
+Select it with FEWEST_TRIAL=benchmarks.timing:timed_trial. Lines of `part,seconds` go to TIMING_LOG.
+"""
+
+import os
+import time
+from pathlib import Path
+from typing import Any
+
+from search.method.runtime import tensorflow
+
+
+def _log(part: str, seconds: float) -> None:
+    with Path(os.environ["TIMING_LOG"]).open("a") as log:
+        print(f"{part},{seconds}", file=log)
+
+
+# Processor time, since the launcher may be sharing the core.
+_started = time.process_time()
+tensorflow()
+_log("import", time.process_time() - _started)
+
+from search.method.optimiser import Optimiser  # noqa: E402
+from search.trial import run_trial as timed_trial  # noqa: E402, F401
+
+_run = Optimiser.run
+
+
+def _timed(optimiser: Optimiser, *batches: Any) -> Any:
+    traces, started = optimiser.loop.experimental_get_tracing_count(), time.perf_counter()
+    model = _run(optimiser, *batches)
+    if optimiser.loop.experimental_get_tracing_count() > traces:
+        _log("compile", time.perf_counter() - started)
+    return model
+
+
+Optimiser.run = _timed
