@@ -12,6 +12,7 @@ from sklearn.utils import check_random_state
 
 from fewest.rows import Table
 from objectives.errors import FewestError
+from objectives.files.sheet import listed
 from objectives.scorecard import Verdict
 from studies import api
 from studies.export.collecting import collect, submission_of
@@ -19,7 +20,6 @@ from studies.export.submission import Submission
 from studies.results import leaderboard
 from studies.results.frontier import frontier, point
 from studies.results.outlook import reach
-from studies.results.terminal import counted
 from studies.storage import Study, open_study, ranking
 from studies.storage.details import load_network
 from studies.workers.progress import redraws
@@ -44,7 +44,7 @@ def search_table(table: Table, parameters: dict[str, Any]) -> tuple[Submission, 
             keywords["db"] = Path(folder, "fewest.db")
         elif keywords["study"] is None:
             same = {name: value for name, value in keywords.items() if name not in _OF_ONE_RUN}
-            keywords["study"] = f"{table.label[:40]}-{joblib.hash(same)[:8]}"
+            keywords["study"] = f"table-{joblib.hash(same)[:8]}"
         outcome = api.run(keywords)
         study = open_study(keywords["db"], outcome.study)
         with study.database:
@@ -72,16 +72,21 @@ def _keywords(table: Table, parameters: dict[str, Any]) -> dict[str, Any]:
     for role in ("ignore", "use", "category"):
         if keywords[role] is not None:
             given = np.array(keywords[role], object, ndmin=1)
-            keywords[role] = [_column_name(table, column, role) for column in given]
+            keywords[role] = [_column_name(table.features, column, role) for column in given]
     return keywords
 
 
-def _column_name(table: Table, column: Any, role: str) -> Any:
-    if isinstance(column, bool) or not isinstance(column, int | np.integer):
+def _column_name(features: list[str], column: Any, role: str) -> str:
+    """A position counts from 0 here, as it does in scikit-learn, and from 1 on the command line."""
+    is_position = isinstance(column, Integral) and not isinstance(column, bool)
+    if is_position and -len(features) <= column < len(features):
+        return features[int(column)]
+    if isinstance(column, str) and column in features:
         return column
-    if not -len(table.features) <= column < len(table.features):
-        raise FewestError(f"{role}: X has {counted(len(table.features), 'column')}, so no {column}")
-    return table.features[column]
+    raise FewestError(
+        f"{role}: X has no column {column!r}. "
+        f"Give one of {listed(features)}, or a position from 0 to {len(features) - 1}."
+    )
 
 
 def _gather(study: Study) -> tuple[Submission, Record, list[str]]:
@@ -95,7 +100,7 @@ def _gather(study: Study) -> tuple[Submission, Record, list[str]]:
             f"No network passed, so this is the best one found: it {reach(study.scorecard(best))}. "
             "Search for longer, or ask for less."
         )
-    listed = leaderboard.as_json(study, ranking.board(study))
-    board = {"data": listed, "columns": leaderboard.json_keys(study)}
+    ranked = leaderboard.as_json(study, ranking.board(study))
+    board = {"data": ranked, "columns": leaderboard.json_keys(study)}
     record = Record(verdict=verdict, frontier=frontier(study), leaderboard=board)
     return submission, record, [doubt] if verdict == "missed" else []
