@@ -10,7 +10,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -25,40 +24,18 @@ FIRST_SEED = 201  # Seeds from here on were not used in tuning.
 SIZES = (16, 12, 11)
 
 
-def timed_trial(*arguments: Any) -> Iterator[Any]:
-    """The real trial, which also logs how long each call that had to compile took."""
-    from search.method.optimiser import Optimiser
-    from search.trial import run_trial
-
-    run = Optimiser.run
-
-    def timed(self: Optimiser, *batches: Any) -> Any:
-        traces, started = self.loop.experimental_get_tracing_count(), time.perf_counter()
-        model = run(self, *batches)
-        if self.loop.experimental_get_tracing_count() > traces:
-            with Path(os.environ["COMPILE_LOG"]).open("a") as log:
-                print(time.perf_counter() - started, file=log)
-        return model
-
-    Optimiser.run = timed
-    try:
-        yield from run_trial(*arguments)
-    finally:
-        Optimiser.run = run
-
-
 def search(options: argparse.Namespace, **flags: object) -> dict[str, Any]:
     """Run the real command. Times count from its launch."""
     flags |= {"train": options.train, "test": options.test, "minutes": options.minutes}
     with tempfile.TemporaryDirectory() as folder:
-        db, log = Path(folder, "fewest.db"), Path(folder, "compiles")
+        db, log = Path(folder, "fewest.db"), Path(folder, "timings")
         words = [f"--{key.replace('_', '-')}={value}" for key, value in flags.items() if value]
         started, memory = time.perf_counter(), 0
         command = psutil.Popen(
             [sys.executable, "-m", "studies.cli", "search", f"--db={db}", *words],
             stdout=subprocess.DEVNULL,
             env=os.environ
-            | {"FEWEST_TRIAL": "benchmarks.searching:timed_trial", "COMPILE_LOG": str(log)}
+            | {"FEWEST_TRIAL": "benchmarks.timing:timed_trial", "TIMING_LOG": str(log)}
             | {"PYTHONPATH": str(Path(__file__).parents[1])},
         )
         while command.poll() is None:
@@ -70,10 +47,10 @@ def search(options: argparse.Namespace, **flags: object) -> dict[str, Any]:
         if command.returncode:
             raise RuntimeError("the search failed")
         wall, study = time.perf_counter() - started, open_study(db)
-        report = status(study)
+        report, timings = status(study), (line.split(",") for line in log.read_text().split())
         outside = wall - report["searched_s"]  # Start-up and exit: charged to every time.
         return report | {
-            "compile_s": sum(map(float, log.read_text().split())),
+            "compile_s": sum(float(seconds) for part, seconds in timings if part == "compile"),
             "worker_gb": memory / 1e9,
             "improvements": [
                 (entry.found_after_s + outside, entry.hidden_neurons)

@@ -11,7 +11,7 @@ from search.method.model import Model
 from search.method.starting import Random
 
 SCANNED = 160  # Periods for each group, about 1.5% apart.
-GROUPS = 4  # The most that are scanned: the widest, since one period serves all their neurons.
+GROUPS = 4  # The most that are scanned.
 BLURRED = 5.0  # The most that a blurred neuron's weights measure, on scaled inputs.
 WIDEST = 100.0  # Sums that range further are too sharp for a scan this coarse.
 
@@ -25,10 +25,11 @@ def with_period(model: Model, x: Array, y: Array, activation: str, random: Rando
         for group, (block, neurons) in enumerate(spans(blocks))
         if block.activation in (activation, ACTIVATIONS[activation].repeats)
     ]
-    groups = [groups[i] for i in random.permutation(len(groups))]
-    groups.sort(key=lambda each: each[2].start - each[2].stop)
+    # Only the widest: beside an orbit, a lone neuron would use a period to memorise rows.
+    widths = np.array([model.blocks[layer][group].width for layer, group, _ in groups], int)
+    widest = random.permutation(np.flatnonzero(widths == widths.max(initial=0)))
     best, fewest = None, _wrong(model, x, y)
-    for layer, group, neurons in groups[:GROUPS]:
+    for layer, group, neurons in (groups[i] for i in widest[:GROUPS]):
         matrix, blocks = model.weights[layer][neurons], list(model.blocks[layer])
         reach = float(abs(matrix[:, :-1] @ seen[layer] + matrix[:, -1:]).max()) + 3
         if reach > WIDEST:

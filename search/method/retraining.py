@@ -6,9 +6,8 @@ from dataclasses import replace
 from itertools import count
 
 from objectives.challenge import Challenge
-from objectives.costs import sizes
+from objectives.costs import cost_of
 from objectives.network import Network
-from objectives.rules import COSTS
 from objectives.symmetry import Symmetry
 from search.method.following import follow
 from search.method.recipe import Recipe
@@ -45,7 +44,7 @@ def retrain(
             if not (isinstance(event, Step) and event.fits):
                 continue
             step = replace(event, epochs=spent + used)
-            cost = sizes(step.network, challenge)[COSTS[challenge.rules.cost]]
+            cost = cost_of(step.network, challenge)
             if cost < smallest and passes(step):
                 if cost <= size:
                     return step

@@ -53,7 +53,7 @@ class Shrinker:
         self.allowed, self.max_epochs, self.max_width = allowed, max_epochs, max_width
         self.near = 3 * allowed + len(trainer.y) / 5000  # Errors that more training may remove.
         self.regrows, self.loosened, self.stride = self.recipe.regrows, 0, math.inf
-        self.has_trimmed = False
+        self.has_trimmed, self.skips = False, self.recipe.skips
         self.closest: State | None = None  # The best of the removals that nearly fitted.
 
     def run(self, parent: Step | None = None) -> Iterator[Progress | Step]:
@@ -140,7 +140,9 @@ class Shrinker:
         stride = int(max(1, min(self.stride, sum(map(len, model.blocks)) // 12)))
         while stride and self._fits(state) and self._has_time():
             self.stride = stride
-            for smaller in removals(model, *self.trainer.draw(ROWS), stride)[: self.recipe.tries]:
+            options = removals(model, *self.trainer.draw(ROWS), stride)
+            first, self.skips = max(0, min(self.skips, len(options) - 1)), 0
+            for smaller in options[first : first + self.recipe.tries]:
                 tried = yield from self._try(state, "shrink", smaller)
                 if tried.errors < 10 * self.near:
                     tried = yield from self._repair(tried, model.size - 1)
@@ -212,6 +214,7 @@ class Shrinker:
     def _step(self, state: State) -> Step:
         model = state.model
         if self.recipe.tighten and self._fits(state):
-            model = tightened(model, self.trainer.scaled(self.trainer.x), self.trainer.y)
+            x, y = self.trainer.check
+            model = tightened(model, self.trainer.scaled(x), y)
         network, recipe = self.trainer.network(model), replace(self.recipe, moves=state.moves)
         return Step(network, recipe, self.trainer.epochs, self._fits(state))

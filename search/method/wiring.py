@@ -27,6 +27,12 @@ def wired_like(network: Network, recipe: Recipe, symmetry: Symmetry | None) -> R
         templates=tuple(t._replace(period=t.period and round(t.period, 1)) for t in templates),
         shortcut=shortcut_of(network, symmetry),
         palette=tuple(dict.fromkeys(used)),
+        # What suited a continued network may not suit random weights.
+        rate=min(recipe.rate, 0.02),
+        balance=Recipe.balance,
+        skips=0,
+        further_epochs=0,
+        keeps_misses=False,
         grows=max(recipe.grows, 2),
         ceiling=network.hidden_neurons + SPARE,
         moves=(),

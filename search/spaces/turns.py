@@ -25,7 +25,9 @@ TURNS = (
     "explore",  # A deep or wide start.
 )
 _CONTINUING = ("polish", "shrink", "mend")
-_CONTENDERS = 6  # The stored networks among which a parent is drawn.
+_CONTENDERS = 24  # The stored networks among which a parent is drawn.
+_NEAR_MISSES = 4
+_SKIPS = 5  # Trials that continue one network begin with different removals.
 _LEAST_STEPS = 10_000  # What a parent must have left of its epochs.
 
 
@@ -63,7 +65,9 @@ def _any_start(params: dict[str, object]) -> dict[str, object]:
 def _stored_parent(turn: str, problem: Problem, random: np.random.Generator) -> Parent | None:
     archive, challenge = problem.archive, problem.challenge
     stored = (archive.near_misses if turn == "mend" else archive.passing)(_CONTENDERS)
-    if turn != "mend":
+    if turn == "mend":
+        stored = stored[:_NEAR_MISSES]
+    else:
         stored = [each for each in stored if _size(each) == _size(stored[0])]
     if problem.parent:
         stored = [each for each in stored if _descends(each, problem.parent.candidate)]
@@ -71,8 +75,8 @@ def _stored_parent(turn: str, problem: Problem, random: np.random.Generator) -> 
     stored = [each for each in stored if each.epochs <= latest and _keeps_its_ties(each)]
     if not stored:
         return None
-    # Of two, the one with more epochs left: they are what a line of descent runs out of.
-    drawn = min((stored[i] for i in random.integers(len(stored), size=2)), key=lambda c: c.epochs)
+    # Of three, the one with most epochs left: they are what a line of descent runs out of.
+    drawn = min((stored[i] for i in random.integers(len(stored), size=3)), key=lambda c: c.epochs)
     # Format 1 has no count of rows, and may have trained on some that are also test rows.
     return Parent(drawn, inherit_weights=drawn.trained_rows is not None)
 
@@ -115,16 +119,18 @@ def _build_on(
         track=problem.track,
         shortcut=found.recipe.shortcut if problem.shortcuts else "",
         palette=tuple(name for name in found.recipe.palette if name in problem.activations),
-        rate=trial.suggest_float("further_rate", 0.01, 0.04, log=True),
         tighten=True,
         moves=(),
     )
     # Weights that have seen every training row would spoil cross-validation.
     if challenge.folds or not parent.inherit_weights:
         return wired_like(found.network, recipe, challenge.symmetry) or recipe, None
-    epochs = tied.epochs_for(trial.suggest_int("further_steps", 5000, 30_000, log=True), challenge)
+    epochs = tied.epochs_for(trial.suggest_int("further_steps", 5000, 20_000, log=True), challenge)
     recipe = replace(
         recipe,
+        rate=trial.suggest_float("further_rate", 0.01, 0.04, log=True),
+        balance=trial.suggest_float("further_balance", 0, Recipe.balance),
+        skips=seed % _SKIPS,
         further_epochs=0 if turn == "shrink" else epochs,
         retrain_epochs=epochs if turn == "shrink" else recipe.retrain_epochs,
         regrows=min(recipe.regrows, 1),
