@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from search.method.runtime import tensorflow
+from search.method.runtime import tensorflow_alone
 
 
 def _log(part: str, seconds: float) -> None:
@@ -18,7 +18,7 @@ def _log(part: str, seconds: float) -> None:
 
 # Processor time, since the launcher may be sharing the core.
 _started = time.process_time()
-tensorflow()
+tensorflow_alone()
 _log("import", time.process_time() - _started)
 
 from search.method.optimiser import Optimiser  # noqa: E402

@@ -24,6 +24,15 @@ def tensorflow() -> Any:
     return tf
 
 
+def tensorflow_alone() -> None:
+    """For a process that only trains: TensorFlow loads a third sooner if it cannot find Keras."""
+    sys.modules["keras"] = None  # type: ignore[assignment]
+    try:
+        tensorflow()
+    finally:
+        del sys.modules["keras"]
+
+
 @cache
 def keras() -> Any:
     """Keras 3 on TensorFlow, which `tf.keras` is not under TF_USE_LEGACY_KERAS."""

@@ -18,6 +18,7 @@ from threading import Event, Thread, Timer
 from typing import TYPE_CHECKING, Any
 
 from objectives.errors import FewestError
+from search.method.runtime import tensorflow_alone
 
 if TYPE_CHECKING:
     from studies.storage.writer import TrialWriter
@@ -70,6 +71,8 @@ class WorkerProcess:
     def _serve(self, trial_function: str) -> None:
         # The slow imports run while the launcher loads the data. They make no garbage to collect.
         gc.disable()
+        if "FEWEST_TRIAL" not in os.environ:
+            tensorflow_alone()
         run_trial = pkgutil.resolve_name(trial_function)
         pkgutil.resolve_name("studies.workers.worker")
         gc.freeze()
