@@ -20,6 +20,7 @@ class Rules:
     protected: tuple[int, ...] = ()
     cost: str = "neurons"
     integer: bool = False  # Whether networks are judged in integer arithmetic.
+    reserve: int = 0  # Errors that cross-validation must have to spare, where most rows are copies.
 
     @property
     def floor_text(self) -> str:
@@ -37,6 +38,9 @@ class Rules:
     def allowed_errors(self, rows: int) -> int:
         """Exact arithmetic: in floats, 100 errors in a million falls short of 99.99%."""
         return int(rows * (1 - self.floor))
+
+    def allowed_in_folds(self, rows: int) -> int:
+        return max(0, self.allowed_errors(rows) - self.reserve)
 
 
 def percent(share: Fraction) -> str:

@@ -35,7 +35,8 @@ class Score:
 
     @classmethod
     def of(cls, split: Split, errors: int | None, rules: Rules) -> "Score":
-        return cls(split, errors, rules.allowed_errors(split.rows), rules.floor)
+        allowed = rules.allowed_in_folds if split.key == "validation" else rules.allowed_errors
+        return cls(split, errors, allowed(split.rows), rules.floor)
 
     @property
     def meets_floor(self) -> bool | None:
@@ -231,6 +232,9 @@ def as_reached(spec: Spec, result: Result, floor: Fraction | None = None) -> Spe
     card, old = Scorecard.of(spec, result), spec.rules
     floor = floor or (old.floor if card.reached >= old.floor else _rounded_down(card.reached))
     rules, notes = replace(old, floor=floor), list(spec.notes)
+    if not card.passed and old.reserve:
+        rules = replace(rules, reserve=0)
+        notes.append("This network does not pass the study's rules, so its accuracy may be luck.")
     if floor != old.floor:
         notes.append(
             f"This network is a point of the study's curve, judged at {rules.floor_text}. "

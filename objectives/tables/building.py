@@ -62,7 +62,8 @@ def table_challenge(options: DataOptions) -> Challenge:
         reference=Reference(class_rows, plan.ordered),
         **plan.arrays,
     )
-    return with_goals(with_copies_noted(challenge), options)
+    distinct = len(train if copies is None else np.unique(copies[~plan.held]))
+    return with_goals(with_copies_noted(challenge), options, distinct)
 
 
 def _encode(

@@ -19,8 +19,8 @@ DEFAULT_RECALL = Fraction(1, 2)
 _AMBITIOUS = 0.75  # A floor that allows this share of the quick models' errors gets a second look.
 
 
-def with_goals(challenge: Challenge, options: DataOptions) -> Challenge:
-    """The challenge with its reference filled in, and the floors that the user left open."""
+def with_goals(challenge: Challenge, options: DataOptions, distinct: int) -> Challenge:
+    """Fill in the reference, and the floors. `distinct` counts training rows, less their copies."""
     assert challenge.reference
     rules, folds = challenge.rules, fold_indices(challenge)
     guesses = quick_guesses(challenge.train, folds)
@@ -50,6 +50,12 @@ def with_goals(challenge: Challenge, options: DataOptions) -> Challenge:
         protected = [n for n in protected if any(each.recognises(n) for each in guesses.values())]
         rules = replace(rules, recall=DEFAULT_RECALL)
     rules = replace(rules, protected=tuple(protected) if rules.recall else ())
+    if reserve := _reserve(challenge, rules, distinct):
+        rules, rows = replace(rules, reserve=reserve), len(challenge.train)
+        notes.append(
+            f"Most rows are copies, so {rules.floor_text} could be luck. To pass, cross-validation "
+            f"must reach {1 - rules.allowed_in_folds(rows) / rows:.1%}."
+        )
     notes += _class_notes(challenge.classes, rules, reference) + _floor_notes(challenge, rules)
     return replace(challenge, rules=rules, reference=reference, notes=(*challenge.notes, *notes))
 
@@ -64,6 +70,13 @@ def _rare(challenge: Challenge) -> tuple[int, ...]:
         ):
             rare.append(number)
     return tuple(rare)
+
+
+def _reserve(challenge: Challenge, rules: Rules, distinct: int) -> int:
+    """Where most rows are copies, the errors by which that widens a 95% interval at the floor."""
+    rows = len(challenge.train)
+    spread = 1.96 * math.sqrt(rules.floor * (1 - rules.floor))
+    return round(rows * spread * (distinct**-0.5 - rows**-0.5)) if 2 * distinct <= rows else 0
 
 
 def _a_little_under(model: Guesses) -> Fraction:

@@ -36,7 +36,7 @@ def reach(card: Scorecard) -> str:
         return f"{text}, under the {card.rules.floor_text} floor"
     if lost := card.given_up:
         return f"{text}, but its recall of {lost} is under {card.rules.recall_text}"
-    return text
+    return f"{text}, which could be luck" if card.rules.reserve else text
 
 
 def out_of_reach(study: Study) -> list[str]:

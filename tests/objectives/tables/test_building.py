@@ -43,7 +43,7 @@ def test_a_stratified_share_is_held_out_and_said_so(frame, save):
     assert challenge.columns == ("heat", "site=south")
     assert np.bincount(challenge.train.y).tolist() == [8, 16, 56]
     assert np.bincount(challenge.test.y).tolist() == [2, 4, 14]
-    assert challenge.notes == ("With no --test, a stratified 20 of the 100 rows are held out.",)
+    assert challenge.notes[0] == "With no --test, a stratified 20 of the 100 rows are held out."
     assert (challenge.train.x.dtype, challenge.folds) == (np.float32, 5)
 
 

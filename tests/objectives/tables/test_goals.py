@@ -1,4 +1,5 @@
 from fractions import Fraction
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -6,6 +7,7 @@ import pytest
 
 from objectives.loading import load_challenge
 from objectives.options import DataOptions
+from objectives.scorecard import Scorecard, as_reached
 
 
 def load(x, y, **options):
@@ -51,6 +53,18 @@ def test_with_no_floor_it_aims_under_a_wide_network_and_always_alike():
     assert f"the floor is {challenge.rules.floor_text}" in challenge.notes[-1]
     assert load(x, y).to_json() == challenge.to_json()
     assert load(x, y, accuracy=float(floor)).reference.wide is None
+
+
+def test_a_few_rows_copied_many_times_cannot_pass_by_a_little_luck():
+    x = np.random.default_rng(0).random((30, 12))
+    challenge = load(np.tile(x, (8, 1)), np.arange(240) % 2, accuracy="80%")
+    lucky, learned = (
+        SimpleNamespace(layers=[4], epochs=1, train_errors=0, validation_errors=8 * wrong)
+        for wrong in (3, 2)
+    )
+    assert [Scorecard.of(challenge, each).passed for each in (lucky, learned)] == [False, True]
+    assert "must reach 90.6%" in " ".join(challenge.notes)
+    assert Scorecard.of(as_reached(challenge, lucky), lucky).passed
 
 
 def test_a_tiny_table_is_still_searched():
