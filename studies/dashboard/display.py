@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from objectives.rules import COSTS
+from objectives.scorecard import Recall
 from studies.dashboard.subjects import hand_code
 from studies.results.terminal import counted, described, duration, functions, shape
 from studies.storage import Study
@@ -26,6 +27,11 @@ def figure(value: Any) -> str:
 def percent(share: float, digits: int = 2) -> str:
     """Only a perfect score shows as 100%."""
     return "100%" if share == 1 else f"{min(share, 1 - 0.01 / 10**digits):.{digits}%}"
+
+
+def recall(share: float) -> str:
+    """Rounded as the scorecard does, so that one page never has two figures for it."""
+    return str(Recall("", share)).split()[-1]
 
 
 def cost(entry: Entry, study: Study) -> int:
@@ -52,6 +58,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
         hand_code,
         outline,
         percent,
+        recall,
         shape,
         size,
     )

@@ -17,7 +17,7 @@ def figure(traces: list[Any], x: dict[str, Any], y: dict[str, Any], **options: A
         "font": {"color": "var(--muted)", "family": "var(--font)", "size": 12},
         "hoverlabel": {"bgcolor": "var(--ink)", "font": {"color": "var(--card)"}},
         "margin": {"l": 8, "r": 8, "t": 8, "b": 8},
-        "legend": {"orientation": "h", "x": 1, "xanchor": "right", "y": 1, "yanchor": "bottom"},
+        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
         "showlegend": False,
     }
     return {"data": traces, "layout": shared | {"xaxis": x, "yaxis": y} | options}

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from objectives.scorecard import Score
 from studies.dashboard.charts import layout
 from studies.dashboard.charts.layout import ROUND, ZERO, Figure
 from studies.dashboard.display import cost, outline, percent, size
@@ -15,13 +16,17 @@ from studies.storage.ranking import Entry
 
 _TIME_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200, 21_600, 43_200)
 _STYLES: dict[str, dict[str, Any]] = {
-    "Best of each size": {"mode": "lines", "line": {"color": "var(--running)", "width": 1.5}},
+    "Best of each size": {
+        "mode": "lines",
+        "line": {"color": "var(--running)"},
+        "showlegend": False,
+    },
     "Fails": {"marker": {"color": "var(--pruned)", "symbol": "circle-open", "size": 7}},
     "Passes": {"marker": {"color": "var(--passed)", "size": 8, "opacity": 0.55}},
     "Leader": {"marker": {"color": "var(--gold)", "symbol": "star", "size": 17}},
     "Baseline": {"marker": {"color": "var(--muted)", "symbol": "diamond", "size": 9}},
 }
-_REFERENCE_LINES = (("var(--negative)", "2px,3px"), ("var(--muted)", "2px,3px"))
+_REFERENCE_COLOURS = ("var(--negative)", "var(--violet)", "var(--ink)")
 
 
 class Point(NamedTuple):
@@ -40,7 +45,7 @@ def size_curve(
 ) -> Figure:
     """Each network's score against its size, with a line through the best of each size."""
     split, rules, known = study.spec.steering_split, study.spec.rules, study.spec.reference
-    references = {"Tree": known.tree, "Linear model": known.linear} if known else {}
+    references = {"Tree": known.tree, "Linear": known.linear} if known else {}
 
     def points(entries: Iterable[Entry]) -> list[Point]:
         return [
@@ -68,7 +73,9 @@ def size_curve(
     }
     drawn = [point for group in groups.values() for point in group]
     across = layout.size_axis([point.size for point in drawn] or [0], study.spec)
-    allowed = rules.allowed_errors(split.rows)
+    allowed = Score.of(split, None, rules).allowed
+    if rules.reserve:  # Copied rows make the folds less sure, so they must beat the floor.
+        references["Needed"] = 1 - allowed / split.rows
     counts = [allowed, *(point.errors for point in drawn)]
 
     def height(errors: int) -> float:
@@ -97,8 +104,8 @@ def size_curve(
     else:
         floor, up = height(allowed), _errors_axis(f"{split.title} errors", counts)
     levels = [layout.level(floor, f"{rules.floor_text} floor")] + [
-        layout.level(accuracy, f"{name} {percent(accuracy, 1)}", *line)
-        for (name, accuracy), line in zip(references.items(), _REFERENCE_LINES, strict=False)
+        layout.level(accuracy, f"{name} {percent(accuracy, 1)}", colour, "2px,3px")
+        for (name, accuracy), colour in zip(references.items(), _REFERENCE_COLOURS, strict=False)
     ]
     return layout.figure(traces, across, up, shapes=levels, showlegend=True)
 

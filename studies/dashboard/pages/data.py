@@ -33,6 +33,7 @@ def _summary(study: Study) -> dict[str, Any]:
     return {
         "counts": [(classes[index], *counts[:, index].tolist()) for index in commonest],
         "overlap": subject.overlap(challenge),
+        "trainable": len(challenge.trainable),
         "rows": subject.rows(challenge, train.x[:_FIRST_ROWS]),
         "labels": [classes[label] for label in train.y[:_FIRST_ROWS]],
     }

@@ -21,9 +21,7 @@ def test_it_starts_with_no_database_and_follows_searches(page, db):  # noqa: F81
         assert "pa55" not in page.content()
         new_study(db, "first")
         page.get_by_text("No network has been judged").wait_for()
-        assert (
-            page.locator("code").first.inner_text().startswith("fewest search --study first --db")
-        )
+        assert page.inner_text(".command").startswith("fewest search --study first --db")
         page.get_by_role("link", name="Leaderboard").press("Enter")
         page.get_by_label("Neurons from").press_sequentially("1")
 

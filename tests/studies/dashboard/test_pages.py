@@ -173,7 +173,7 @@ def test_another_track_is_never_a_table(tmp_path):
 
 
 def test_the_advice_to_resume_names_this_study_and_its_database(client, db):
-    (advice,) = re.findall(r"<code>(.*)</code> resumes", get(client, "/", study=TABLE).text)
+    (advice,) = re.findall(r'<pre class="command">(.*)</pre>', get(client, "/", study=TABLE).text)
     assert shlex.split(html.unescape(advice))[1:] == ["search", "--study", TABLE, "--db", str(db)]
 
 
@@ -222,6 +222,7 @@ def test_data_page_counts_classes_and_overlap(client):
     assert poker().test.checksum in words(client, "/data")
     page = words(client, "/data/rows")
     assert "royal flush 0 3" in page
+    assert "trains on 112 of the 114 training rows" in page
     assert "2 0.20% of the test rows have the same inputs" in page
     assert "3 0.30% of the test rows hold a training row's cards" in page
 

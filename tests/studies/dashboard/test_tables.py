@@ -11,6 +11,7 @@ import pytest
 
 from objectives.challenge import Challenge, Rows
 from objectives.rules import Rules
+from search.method.progress import Progress
 from studies.dashboard.app import create_app
 from studies.export import Submission
 from studies.storage import Database
@@ -161,3 +162,12 @@ def test_a_wide_table_of_many_classes_is_thinned_and_says_so(tmp_path):
     assert get(client, "/trial/0").text.count("<circle") == 3 * 24
     assert len(re.findall(r"out \d+ 2 0.00%", words(client, "/trial/0/mistakes"))) == 100
     assert re.search("50 largest classes .* 300 100% .* 470 more", words(client, "/data/rows"))
+
+
+def test_the_curves_of_several_folds_are_never_joined(fresh, challenge):
+    filler, client = fresh(challenge)
+    log = filler.writer.start_trial()
+    for epoch in (10, 20, 10, 20, 30):  # As format 1 stored two folds that took turns.
+        log.observe(Progress(epoch, (4,), 1 / epoch))
+    filler.writer.finish(log, "pruned", "hopeless")
+    assert traces(client, "/trial/0")[0]["Trial 0"]["mode"] == "markers"
