@@ -5,6 +5,7 @@ scaling and memory train for real. The exit code is 1 if anything was lost, repe
 """
 
 import argparse
+import gc
 import json
 import os
 import random
@@ -29,7 +30,7 @@ from sqlalchemy import Connection, func, select
 from search.events import Event
 from search.problem import Problem
 from studies.results.status import status
-from studies.storage import Database, open_study, ranking
+from studies.storage import Database, Study, open_study, ranking
 from studies.storage.optuna_tables import OPTUNA_TABLES
 from studies.storage.outcomes import reclaim
 from studies.storage.runs import start_run
@@ -40,7 +41,7 @@ from tests.support.cheap import SIZES, cheap_trial
 from tests.support.databases import running_server
 from tests.support.searches import CHEAP, faults, new_study, start, stored, write_table
 
-_KILLS_PER_STUDY = 50  # A worker begins by reading its study, which must therefore stay small.
+_KILLS_PER_STUDY = 25  # A worker begins by reading its study, which must therefore stay small.
 
 
 def crowd(db: str, folder: Path, options: argparse.Namespace) -> dict[str, int]:
@@ -122,14 +123,16 @@ def storm(db: str, folder: Path, options: argparse.Namespace) -> dict[str, int]:
         new_study(db, name := f"storm{first}")
         log = folder / f"{name}.log"
         log.touch()
-        start_run(study := open_study(db, name, write=True), "storm")  # Warms what forks inherit.
-        study.database.release()
+        study = open_study(db, name, write=True)
+        _work(study, log, trials=2)  # So that the forks inherit its compiled statements,
+        study.database.release()  # but no connection.
+        gc.freeze()
         alive: list[int] = []
         left = min(_KILLS_PER_STUDY, options.storm_kills - first)
         while left:
-            alive += [_fork_worker(db, name, log) for _ in range(min(2, left) - len(alive))]
+            alive += [_fork_worker(study, log) for _ in range(min(2, left) - len(alive))]
             victims = chance.sample(alive, len(alive) if chance.random() < 0.2 else 1)
-            while not all(f"{pid} " in log.read_text() for pid in victims):  # All are writing.
+            while not all(f"\n{pid} " in log.read_text() for pid in victims):  # All are writing.
                 if ended := os.waitpid(-1, os.WNOHANG)[0]:
                     raise SystemExit(f"worker {ended} ended by itself")
                 time.sleep(0.01)
@@ -140,7 +143,6 @@ def storm(db: str, folder: Path, options: argparse.Namespace) -> dict[str, int]:
                 found["workers that failed"] += os.waitpid(pid, 0)[1] != signal.SIGKILL
                 alive.remove(pid)
             left -= len(victims)
-        study = open_study(db, name, write=True)
         with study.database:
             reclaim(study)
             saved = {tuple(map(int, line.split()[1:])) for line in log.read_text().splitlines()}
@@ -150,25 +152,26 @@ def storm(db: str, folder: Path, options: argparse.Namespace) -> dict[str, int]:
     return found
 
 
-def _fork_worker(db: str, name: str, log: Path) -> int:
+def _fork_worker(study: Study, log: Path) -> int:
     if pid := os.fork():
         return pid
+    try:
+        reclaim(study)
+        _work(study, log)
+    finally:
+        traceback.print_exc()
+        os._exit(1)
 
+
+def _work(study: Study, log: Path, trials: int | None = None) -> None:
     def tell(event: str, **_: Any) -> None:
         if event == "saved" and writer.log:
             with log.open("a") as file:
                 file.write(f"{os.getpid()} {writer.log.number} {writer.log.steps - 1}\n")
 
-    try:
-        study = open_study(db, name, write=True)
-        writer = TrialWriter(study, start_run(study, "storm", sampler="random"))
-        reclaim(study)
-        Worker(
-            writer, cheap_trial, None, None, None, threading.Event(), threading.Event(), tell
-        ).work()
-    finally:
-        traceback.print_exc()
-        os._exit(1)
+    writer = TrialWriter(study, start_run(study, "storm", sampler="random", trials=trials))
+    never = threading.Event()
+    Worker(writer, cheap_trial, None, None, None, never, never, tell).work()
 
 
 def large(db: str, folder: Path, options: argparse.Namespace) -> dict[str, int]:

@@ -9,6 +9,7 @@ from typing import cast, get_args
 from objectives.activations import ACTIVATIONS
 from objectives.challenge import Challenge
 from objectives.errors import FewestError
+from objectives.integer import ACTIVATIONS_IN_INTEGERS
 from objectives.loading import domain_of, load_challenge
 from objectives.options import DataOptions
 from objectives.spec import Track
@@ -113,7 +114,7 @@ class Request:
         challenge = as_asked(old, self.data) if old else challenge or self._new_challenge(studies)
         self._check(challenge)
         track = cast(Track, self.track or (old.track if old else "strict"))
-        names = self._activation_names() or (old.activations if old else ACTIVATIONS)
+        names = self._activation_names() or (old.activations if old else _usable(challenge))
         usual = old.shortcuts if old else domain_of(challenge).shortcuts
         shortcuts = usual if self.shortcuts is None else self.shortcuts
         problem = Problem(challenge, track, tuple(n for n in ACTIVATIONS if n in names), shortcuts)
@@ -148,6 +149,8 @@ class Request:
     def _check(self, challenge: Challenge) -> None:
         if self.track == "augmented" and not domain_of(challenge).has_cards:
             raise FewestError("the augmented track reorders cards, so it is for poker only")
+        if not set(self._activation_names()) <= set(usable := _usable(challenge)):
+            raise FewestError(f"--integer works with --activations {','.join(usable)} only")
         layers, rules = self.start_layers or [], challenge.rules
         if len(layers) > rules.max_depth or max(layers, default=0) > rules.max_width:
             limits = f"{rules.max_depth} hidden layers of {rules.max_width} neurons"
@@ -159,3 +162,7 @@ class Request:
             return []
         names = given.replace(",", " ").split() if isinstance(given, str) else given
         return [name.lower() for name in names] or [""]
+
+
+def _usable(challenge: Challenge) -> Sequence[str]:
+    return ACTIVATIONS_IN_INTEGERS if challenge.rules.integer else tuple(ACTIVATIONS)

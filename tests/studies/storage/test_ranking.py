@@ -130,7 +130,7 @@ def test_held_out_rows_score_a_leader_and_never_choose(
     assert first["validation_interval"] == pytest.approx([0.8882, 0.9785], abs=1e-4)
     assert second["test_accuracy"] is None
     print_board(study)
-    assert "misses the 90% floor on the held-out rows" in capsys.readouterr().out
+    assert "clearly under the 90% floor" in capsys.readouterr().out
 
 
 def test_users_text_stays_text(file, poker, writer_for, add_trial, candidate, capsys):

@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 
 import psutil
 import pytest
@@ -29,7 +30,7 @@ def test_commands_started_at_once_share_a_new_study(db, launch, tmp_path):
     searches = [launch(*options, "--trials", trials) for trials in (7, 10)]
     for search in searches:
         output = search.communicate()[0]
-        assert search.returncode == 0 and "Next: fewest export" in output, output
+        assert search.returncode == 0 and "fewest export" in output, output
     study = open_study(db)
     assert ranking.count(study, ranking.EVERYTHING) == 17
     assert len(stored(study)) == 17 * SIZES
@@ -231,6 +232,10 @@ def test_a_search_finds_its_study_and_data(file, poker, tmp_path):
     write_table(tmp_path / "rows.csv")
     table = DataOptions("rows.csv", label="state", accuracy="90%")
     assert opened(data=table)[0] == opened()[0] == "table"
+    integer = replace(table, integer=True)
+    with pytest.raises(FewestError, match="--activations relu only"):
+        opened(data=integer, study="small", activations="tanh")
+    assert opened(data=integer, study="small")[3] == "relu"
     with pytest.raises(FewestError, match="poker only"):
         opened(data=table, track="augmented")
     with pytest.raises(FewestError, match="training data"):
