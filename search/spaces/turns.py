@@ -26,7 +26,7 @@ TURNS = (
 )
 _CONTINUING = ("polish", "shrink", "mend")
 _CONTENDERS = 24  # The stored networks among which a parent is drawn.
-_NEAR_MISSES = 4
+_NEAR_MISSES, _NEAR = 4, 0.01  # How many are considered, and how far below the floor.
 _SKIPS = 5  # Trials that continue one network begin with different removals.
 _LEAST_STEPS = 10_000  # What a parent must have left of its epochs.
 
@@ -66,7 +66,9 @@ def _stored_parent(turn: str, problem: Problem, random: np.random.Generator) -> 
     archive, challenge = problem.archive, problem.challenge
     stored = (archive.near_misses if turn == "mend" else archive.passing)(_CONTENDERS)
     if turn == "mend":
-        stored = stored[:_NEAR_MISSES]
+        rows = len(challenge.train)
+        most = challenge.rules.allowed_errors(rows) + _NEAR * rows
+        stored = [each for each in stored[:_NEAR_MISSES] if each.train_errors <= most]
     else:
         stored = [each for each in stored if _size(each) == _size(stored[0])]
     if problem.parent:

@@ -10,25 +10,21 @@ from studies.export.submission import Submission
 GOALS = {
     "strict": "trained on the training rows as written",
     "perfect": "strict, with no error on any hand",
+    "layered": "strict, with no shortcut",
     "augmented": "also trained on card orders and suit relabellings",
     "relu": "augmented, with ReLU neurons only",
 }
-_JUDGED = "The records were judged on UCI's first 100,000 test rows, and on the whole deck."
-_CAVEATS = {
-    "strict": [_JUDGED, "A strict record trained on UCI's training file alone."],
-    "augmented": [
-        _JUDGED,
-        "An augmented record left out only those 100,000 test rows, so it may have trained on "
-        "some of UCI's other 900,000. To leave out all, search with --uci --track augmented.",
-    ],
-}
+_LEFT_OUT = (
+    "Every record left out, and was judged on, UCI's first 100,000 test rows. It may have trained "
+    "on some of the other 900,000: its model.py, given the whole test file, leaves those out too."
+)
 
 
 def load_record(name: str) -> Submission:
     if name not in GOALS:
         raise FewestError(f"There is no record {name!r}. Choose from {', '.join(GOALS)}.")
     record = Submission.from_bytes((files(__name__) / f"{name}.npz").read_bytes())
-    return replace(record, notes=[*record.notes, *_CAVEATS[record.recipe.track]])
+    return replace(record, notes=[*record.notes, _LEFT_OUT])
 
 
 def list_records() -> list[dict[str, Any]]:
@@ -46,8 +42,10 @@ def _summary(name: str, record: Submission) -> dict[str, Any]:
         "total_neurons": network.total_neurons,
         "layers": network.layers,
         "activations": list(network.activations),
+        "shortcut": network.shortcut is not None,
         "parameters": network.parameters,
         "epochs": record.epochs,
+        "trained_rows": record.trained_rows,
         "train_errors": record.train_errors,
         "test_errors": record.test_errors,
         "test_rows": len(record.spec.test),

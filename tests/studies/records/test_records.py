@@ -27,6 +27,8 @@ def test_the_records_pass_on_ucis_rows(uci_folder):
     challenge = load_challenge(DataOptions(train, test))
     for record in map(load_record, GOALS):
         assert record.spec.train.checksum == challenge.train.checksum
+        assert record.spec.test.checksum == challenge.test.checksum
+        assert record.trained_rows == len(challenge.trainable) == 25_010 - 14
         assert count_errors(record.network, challenge.train) == record.train_errors <= 2
         assert count_errors(record.network, challenge.test) == record.test_errors <= 10
 
@@ -36,11 +38,13 @@ def test_each_record_meets_its_goal(fewest):
     assert {name: record["track"] for name, record in listed.items()} == {
         "strict": "strict",
         "perfect": "strict",
+        "layered": "strict",
         "augmented": "augmented",
         "relu": "augmented",
     }
     sizes = {name: record["hidden_neurons"] for name, record in listed.items()}
-    assert sizes == {"strict": 15, "perfect": 16, "augmented": 14, "relu": 34}
+    assert sizes == {"strict": 11, "perfect": 11, "layered": 12, "augmented": 11, "relu": 32}
+    assert not listed["layered"]["shortcut"]
     assert set(listed["relu"]["activations"]) == {"relu"}
     assert all(record["command"].startswith("fewest search") for record in listed.values())
     assert "100,000 test rows" in fewest("records").stdout
