@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import math
 import re
 from pathlib import Path
 from string import Template
@@ -15,7 +16,7 @@ from studies.results.terminal import counted
 
 _WIRING = ("layers", "activations", "templates", "shortcut")
 _IMPORTS = re.compile(r"(^from .*\n)+", re.MULTILINE)
-_LINE, _MOST_LINES = 100, 7
+_LINE, _MOST_LINES = 100, 150
 
 # The lines of the template that each domain writes in its own way.
 _PARTS = {
@@ -69,6 +70,12 @@ def files(submission: Submission) -> dict[str, bytes]:
 
 
 def assemble(submission: Submission) -> str:
+    """A long wiring gets long lines rather than many."""
+    script = _written(submission, _LINE)
+    return script if script.count("\n") <= _MOST_LINES else _written(submission, math.inf)
+
+
+def _written(submission: Submission, width: float) -> str:
     network, spec, rules = submission.trained, submission.spec, submission.spec.rules
     recipe = retraining_recipe(submission.recipe, network, spec.symmetry)
     settings = json.loads(json.dumps(recipe.settings))  # Nothing but plain values.
@@ -80,8 +87,8 @@ def assemble(submission: Submission) -> str:
         floor=rules.floor_text,
         epochs=f"{rules.max_epochs:,}",
         test_name=spec.splits["test"].name,
-        layers=_assignment("LAYERS", wiring),
-        settings=_assignment("SETTINGS", settings),
+        layers=_assignment("LAYERS", wiring, width),
+        settings=_assignment("SETTINGS", settings, width),
         keras_layers=inspect.getsource(keras_layers),
         size=submission.cost,
         units=f"{rules.cost_noun}s",
@@ -89,16 +96,14 @@ def assemble(submission: Submission) -> str:
     return _IMPORTS.sub(lambda lines: "".join(sorted(lines[0].splitlines(keepends=True))), script)
 
 
-def _assignment(name: str, values: dict[str, Any]) -> str:
-    """A few lines, however many values. `ascii` writes them, so a user's column names stay text."""
-    pieces = [piece for key, value in values.items() for piece in _pieces(key, value)]
-    width = max(_LINE, sum(map(len, pieces)) // (_MOST_LINES - 1) + max(map(len, pieces)))
-    lines = [f"{name} = dict("]
-    for piece in pieces:
-        if len(lines) == 1 or len(lines[-1]) + len(piece) > width:
+def _assignment(name: str, values: dict[str, Any], width: float) -> str:
+    """`ascii` writes the values, so that a user's column names stay text."""
+    lines = ["   "]
+    for piece in (piece for key, value in values.items() for piece in _pieces(key, value)):
+        if len(lines[-1]) + len(piece) > width:
             lines.append("   ")
         lines[-1] += piece
-    return "\n".join(lines).removesuffix(",") + ")"
+    return "\n".join([f"{name} = dict(", *lines]).removesuffix(",") + ")"
 
 
 def _pieces(key: str, value: Any) -> list[str]:

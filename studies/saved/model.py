@@ -4,6 +4,7 @@ import os
 import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,16 +12,17 @@ import numpy as np
 
 from objectives.arrays import Array
 from objectives.errors import FewestError
-from objectives.network import Block, Network, choose
+from objectives.network import Network, choose
 from objectives.poker import audit as auditing
 from objectives.poker.deck import COLUMN_ORDERS
 from objectives.poker.hands import ORDERED_HANDS
 from objectives.spec import Spec
 from search.method.runtime import keras, tensorflow
 from studies.export.raw_rows import as_raw
+from studies.results.terminal import described
 from studies.saved.opening import Uncountable, open_model
 from studies.saved.recognising import as_network, block_of
-from studies.saved.structure import Structure, trace
+from studies.saved.structure import Neurons, Structure, trace
 
 _BATCH = 1 << 14
 
@@ -29,9 +31,7 @@ _BATCH = 1 << 14
 class SavedModel:
     keras: Any
     spec: Spec
-    layers: list[int]
-    blocks: list[Block]  # The hidden neurons whose activation is one of ours.
-    network: Network | None  # The same function, where the whole graph is like ours.
+    structure: Structure
 
     @classmethod
     def open(cls, path: Path | zipfile.Path, spec: Spec) -> "SavedModel":
@@ -48,16 +48,33 @@ class SavedModel:
                 f"{len(spec.classes)} class scores, not shapes {found[0]} to {found[1]}."
             )
         try:
-            structure = Structure.of(model)
+            return cls(model, spec, Structure.of(model))
         except RecursionError:
             raise Uncountable("The model has too many layers to count.") from None
-        blocks = list(filter(None, map(block_of, structure.hidden)))
-        return cls(model, spec, structure.layers, blocks, as_network(structure))
+
+    @cached_property
+    def network(self) -> Network | None:
+        """The same function, where the whole graph is like ours."""
+        return as_network(self.structure)
+
+    @property
+    def layers(self) -> list[int]:
+        return [sum(use.layer.units for use in layer) for layer in self.structure.hidden]
+
+    @property
+    def shape(self) -> str:
+        def label(layer: list[Neurons]) -> str:
+            names = (block.activation if block else "other" for block in map(block_of, layer))
+            return "+".join(dict.fromkeys(names))
+
+        labels = [label(layer) for layer in self.structure.hidden]
+        return described(self.layers, labels, self.structure.has_shortcut)
 
     @property
     def parameters(self) -> int:
         """A learned period counts, though Keras holds it as a setting."""
-        return int(self.keras.count_params()) + sum(len(block.constants) for block in self.blocks)
+        blocks = filter(None, map(block_of, self.structure.uses))
+        return int(self.keras.count_params()) + sum(len(block.constants) for block in blocks)
 
     @property
     def finite(self) -> bool:

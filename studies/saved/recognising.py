@@ -25,13 +25,13 @@ def block_of(neurons: Neurons) -> Block | None:
 
 def as_network(structure: Structure) -> Network | None:
     """The same function as a Network, if the graph is layer upon layer with at most a shortcut."""
-    last = structure.output[0]
-    if len(structure.output) > 1 or not last.owner or last.formula not in _SCORES:
+    last = structure.last
+    if not last or structure.output[0].formula not in _SCORES:
         return None
     if any(use.layer.compute_dtype != "float32" for use in structure.uses):
         return None
-    weight, bias = _arrays([last.owner])
-    source, shortcut = last.owner.source, None
+    weight, bias = _arrays([last])
+    source, shortcut = last.source, None
     if len(source) > 1 and source[-1] is structure.inputs:
         source, (weight, shortcut) = source[:-1], np.split(weight, [-structure.inputs.width])
     layers = [(weight, bias)]

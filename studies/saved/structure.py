@@ -1,8 +1,9 @@
 """Counting the neurons of a loaded Keras model, from the graph that it really runs."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from itertools import groupby
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from studies.saved.opening import INERT, NONLINEAR, Uncountable
@@ -72,18 +73,22 @@ class Structure:
         return found
 
     @property
-    def hidden(self) -> list[Neurons]:
-        """Every use but the one whose neurons are the output."""
-        last = self.output[0].owner if len(self.output) == 1 else None
-        return [use for use in self.uses if use is not last]
+    def last(self) -> Neurons | None:
+        """The neurons that are the output, if one Dense layer gives it."""
+        return self.output[0].owner if len(self.output) == 1 else None
 
     @property
-    def layers(self) -> list[int]:
-        """Dense layers at one depth add up to one hidden layer. Each use of a shared one counts."""
-        widths = Counter[int]()
-        for use in self.hidden:
-            widths[use.depth] += use.layer.units
-        return [widths[depth] for depth in sorted(widths)]
+    def hidden(self) -> list[list[Neurons]]:
+        """Dense layers at one depth make one hidden layer. Each use of a shared one counts."""
+        depth = attrgetter("depth")
+        uses = sorted((use for use in self.uses if use is not self.last), key=depth)
+        return [list(layer) for _, layer in groupby(uses, depth)]
+
+    @property
+    def has_shortcut(self) -> bool:
+        """Whether the output layer reads the inputs beside hidden neurons."""
+        depths = [part.depth for part in (self.last.source if self.last else self.output)]
+        return min(depths) == 0 < max(depths)
 
     def _apply(self, call: Any, sources: list[Signal]) -> Signal:
         layer, shape = call.operation, call.outputs[0].shape

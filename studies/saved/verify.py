@@ -15,7 +15,6 @@ from objectives.scoring import recalls
 from objectives.spec import Spec, summary_of
 from objectives.splits import DECK
 from studies.export.submission import Submission, shared_rows
-from studies.results.terminal import described, shape
 from studies.saved.model import SavedModel
 from studies.saved.opening import Uncountable
 from studies.saved.target import find
@@ -36,7 +35,7 @@ class Verification:
     hidden_neurons: int | None = None
     total_neurons: int | None = None
     layers: list[int] | None = None
-    shape: str | None = None  # The layers in words, with any activations of ours and shortcut.
+    shape: str | None = None  # The layers in words, with their activations and any shortcut.
     parameters: int | None = None
     train_errors: int | None = None
     test_errors: int | None = None
@@ -107,12 +106,7 @@ def _measure(
 ) -> None:
     spec = model.spec
     found.layers, found.parameters = model.layers, model.parameters
-    found.hidden_neurons, network = sum(model.layers), model.network
-    found.shape = (
-        described(network.layers, network.activations, network.shortcut)
-        if network
-        else shape(model.layers)
-    )
+    found.hidden_neurons, found.shape = sum(model.layers), model.shape
     found.total_neurons = len(spec.columns) + sum(model.layers) + len(spec.classes)
     found.notes += [_INTEGER] if in_integers else []
     splits, errors = [], {}

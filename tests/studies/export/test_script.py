@@ -14,13 +14,17 @@ from objectives.challenge import Challenge
 from objectives.errors import FewestError
 from objectives.loading import load_challenge
 from objectives.options import DataOptions
+from objectives.poker.dealing import built_in_deal
 from objectives.poker.domain import POKER
 from objectives.rules import Rules
 from search.method.recipe import Move, Recipe
 from search.method.tying import Template
 from studies.export import Submission, script
+from studies.export.files import data_file
 from studies.export.folder import fill
 from studies.export.hand_files import read_hands
+from studies.export.submission import DEAL_FILES
+from studies.records import load_record
 from studies.saved.verify import verify
 from tests.conftest import ROOT
 
@@ -78,6 +82,18 @@ def ring():
     frame = pd.DataFrame({"a": np.float32(a), "b": b, "inside": a * a + b * b < 1.4})
     frame["when"] = pd.Timestamp("2024") + pd.to_timedelta(random.integers(0, 9, 400), "D")
     return frame.assign(kind=pd.Categorical(random.choice(["x", "y", "z"], 400)), flag=a > 2)
+
+
+def test_the_strict_record_trains_again_on_the_built_in_deal(run_alone, tmp_path):
+    train, test = (tmp_path / name for name in DEAL_FILES)
+    for path, rows in zip((train, test), built_in_deal(), strict=True):
+        path.write_bytes(data_file(rows))
+    absent = f"{NOT_NEEDED} pyarrow charset_normalizer"
+    printed = run_alone(load_record("strict"), absent, "--train", train, "--test", test)
+    verdict = verify(tmp_path / "model.keras", DataOptions())
+    assert (verdict.passed, verdict.hidden_neurons) == (True, 11)
+    assert f"Left out as also test rows: {verdict.shared_rows}." in printed
+    assert "above the recorded size" not in printed
 
 
 def test_it_reads_a_table_as_the_search_did(submit, random_network, run_alone, tmp_path):

@@ -252,9 +252,19 @@ def test_a_table_is_split_as_the_search_split_it(table, table_export):
     assert verdict.train_errors == count_errors(submission.trained, challenge.train) > 0
     assert verdict.test_errors == count_errors(submission.trained, challenge.test)
     assert (verdict.verdict, verdict.deck_errors) == ("missed", None)
-    assert (verdict.layers, verdict.parameters) == ([3], submission.trained.parameters)
+    assert verdict.shape == "3 periodic+tanh + shortcut"
+    assert verdict.parameters == submission.trained.parameters
     with pytest.raises(FewestError, match="--train or --test"):
         verify(table_export, DataOptions())
+
+
+def test_a_format_1_table_is_still_given_rows_less_their_offsets(table, table_export, tmp_path):
+    submission = Submission.load(table_export / "weights.npz")
+    bare = keras_model(submission.trained, replace(submission.spec, encoding=None))
+    bare.save(tmp_path / "model.keras")
+    shutil.copy(table_export / "weights.npz", tmp_path)
+    old, new = (verify(folder, DataOptions(table.train)) for folder in (tmp_path, table_export))
+    assert old.checks == new.checks
 
 
 @pytest.mark.parametrize(
