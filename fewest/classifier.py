@@ -115,7 +115,7 @@ class FewestClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Search. Rows that share a value of `groups` stay on one side of every split."""
         from fewest.fitting import search_table
 
-        vars(self).pop("_submission", None)  # A fit that fails must not leave an older model.
+        self.__dict__.pop("_submission", None)  # A fit that fails must not leave an older model.
         table = table_to_search(self, X, y, groups)
         submission, self._record, doubts = search_table(table, self.get_params())
         self._adopt(submission, _labels_of(submission).astype(table.label_dtype))

@@ -24,7 +24,7 @@ from studies.keywords import Columns, Rows, Where, as_command, as_request, check
 from studies.records import load_record
 from studies.results import frontier as curve
 from studies.results import leaderboard as listing
-from studies.results.outlook import out_of_reach
+from studies.results.outlook import out_of_reach, trend
 from studies.results.terminal import say
 from studies.saved import verify as verifying
 from studies.storage import open_study, ranking
@@ -206,8 +206,8 @@ def verify(
     path : An export's folder, or anybody's .keras file.
     train, test, uci : The rows to check it on, as for `search`.
     """
-    checked(verify, locals())
-    return verifying.verify(Path(path), DataOptions(train, test, uci))
+    rows = checked(verify, locals())
+    return verifying.verify(Path(path), DataOptions(rows["train"], rows["test"], uci))
 
 
 def _plot(found: dict[str, Any], where: Where | bool) -> None:
@@ -226,4 +226,4 @@ def _say_result(db: Where | None, name: str) -> None:
     with study.database:
         leader = ranking.leader(study)
         lines = [study.scorecard(leader).sentence] if leader else out_of_reach(study)
-    say(*lines or ["No network passes yet."])
+        say(*filter(None, [trend(study), *(lines or ["No network passes yet."])]))

@@ -3,6 +3,7 @@
 import math
 import sys
 import uuid
+import warnings
 from typing import Self
 
 from rich.console import Console
@@ -30,6 +31,8 @@ class Progress:
         self._live = None
         if in_place and not self._cell:
             self._live = Live(console=console, transient=True, auto_refresh=False)
+        if console.is_jupyter:  # Optuna asks for ipywidgets, for a bar that we never show.
+            warnings.filterwarnings("ignore", "IProgress not found", module="tqdm")
         self._quiet = quiet
         self._view: View | None = None
         self._last_best, self._last_at = "", -math.inf

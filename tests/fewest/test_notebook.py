@@ -18,5 +18,5 @@ def test_the_example_runs_in_a_real_kernel(tmp_path, monkeypatch):
     assert progress.startswith("Searched for") and f"Best: {neurons} hidden neuron" in progress
     assert verdict != "missed" and score > 0.9
     assert "image/png" in plot[0].data and loaded[-1].data["text/plain"] == "array([2, 8, 2, 6, 6])"
-    assert not any(output.get("name") == "stderr" for output in fit)
+    assert [output.text for output in fit if output.get("name") == "stderr"] == []
     assert sorted(path.name for path in tmp_path.iterdir()) == ["digits", "ipython"]
