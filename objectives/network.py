@@ -185,5 +185,6 @@ def by_neuron(layer: Layer) -> list[Block]:
 
 def choose(scores: Array) -> Array:
     """The best class of each row of scores, or NO_CLASS where they are not finite."""
-    best = scores.argmax(axis=1)  # NaN wins an argmax, so only the winner needs checking.
-    return np.where(np.isfinite(scores[np.arange(len(scores)), best]), best, NO_CLASS)
+    top, last = scores.max(axis=1), scores.shape[1] - 1  # NaN wins a max. An argmax is far slower.
+    from_last = (scores == top[:, None]) * np.arange(last, -1, -1, dtype=np.int16)
+    return np.where(np.isfinite(top), last - from_last.max(axis=1), NO_CLASS)

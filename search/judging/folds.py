@@ -34,7 +34,7 @@ class _Contest:
 
     def __init__(self, problem: Problem, standing: Standing) -> None:
         self.challenge, self.curve = problem.challenge, problem.archive.curve()
-        self.allowed = self.challenge.rules.allowed_errors(len(self.challenge.train))
+        self.allowed = self.challenge.rules.allowed_in_folds(len(self.challenge.train))
         self.leader = math.inf if standing.smallest is None else standing.smallest
         self.tried: list[Validation] = []
         self.passed = False
