@@ -23,4 +23,5 @@ class Reference:
 
     @classmethod
     def from_json(cls, facts: dict[str, Any]) -> "Reference":
-        return cls(**facts | {name: tuple(facts[name]) for name in ("class_rows", "rare")})
+        typed: dict[str, Any] = {name: tuple(facts[name]) for name in ("class_rows", "rare")}
+        return cls(**facts | typed)

@@ -60,7 +60,9 @@ def table_challenge(options: DataOptions) -> Challenge:
         encoding=encoding | {"held_out": options.test is None, "roles": named_columns(roles)},
         notes=(*sheet.notes, *class_notes, *input_notes, *test_notes, *plan.notes),
         reference=Reference(class_rows, plan.ordered),
-        **plan.arrays,
+        groups=plan.groups,
+        copies=plan.copies,
+        fold_numbers=plan.fold_numbers,
     )
     distinct = len(train if copies is None else np.unique(copies[~plan.held]))
     return with_goals(with_copies_noted(challenge), options, distinct)

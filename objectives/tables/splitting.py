@@ -20,12 +20,14 @@ from objectives.tables.looking import order_effect
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """`arrays` are a challenge's `groups`, `copies` and `fold_numbers`, for its training rows."""
+    """`held` marks the table's rows. The other arrays are the challenge's, for those it leaves."""
 
     held: Array
     ordered: bool
     folds: int
-    arrays: dict[str, Array]
+    groups: Array | None
+    copies: Array | None
+    fold_numbers: Array
     notes: list[str]
 
 
@@ -62,10 +64,8 @@ def plan_splits(
         raise _too_few(rows, subjects)
     folds = options.folds or min(DEFAULT_FOLDS, units)
     dealt = [deal(y, groups, ordered, folds, repeat) for repeat in range(STORED_REPEATS)]
-    arrays = {"fold_numbers": np.stack(dealt)} | ({} if groups is None else {"groups": groups})
-    if subjects is not None and copies is not None:
-        arrays["copies"] = copies[~held]
-    return Plan(held, ordered, folds, arrays, notes)
+    parted = None if subjects is None or copies is None else copies[~held]
+    return Plan(held, ordered, folds, groups, parted, np.stack(dealt), notes)
 
 
 def _held_out(

@@ -46,10 +46,7 @@ def as_csv(study: Study, listed: Sequence[Entry]) -> str:
     writer = csv.writer(text, lineterminator="\n")
     keys = [k for k in json_keys(study) if DECK.key in study.spec.splits or k not in _OF_POKER]
     writer.writerow(keys)
-    writer.writerows(
-        [_cell(value) if type(value) in (str, list) else value for value in map(fields.get, keys)]
-        for fields in as_json(study, listed)
-    )
+    writer.writerows([_cell(fields[key]) for key in keys] for fields in as_json(study, listed))
     return text.getvalue()
 
 
@@ -69,7 +66,9 @@ def _estimate(split: Split, errors: int | None, rules: Rules) -> dict[str, Any]:
     return {f"{split.key}_{name}": value for name, value in figures.items()}
 
 
-def _cell(value: str | list[Any]) -> str:
+def _cell(value: Any) -> Any:
     """Text that a spreadsheet takes neither for a formula nor, as it would 12-6, for a date."""
+    if not isinstance(value, str | list):
+        return value
     text = printable(value if isinstance(value, str) else " ".join(map(str, value)))
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
