@@ -86,6 +86,10 @@ def _given_params(
     style = _SHARP if (rows > 50 * columns) != (number == 3) else _SMOOTH
     usual = _USUAL | style | {"balance": _usual_balance(problem.challenge)}
     usual |= {"after1": "stop", "activation0": firsts[(0 if number == 3 else number) % len(firsts)]}
+    if problem.challenge.rules.cost == "weights":  # Tables differ in how much L1 they bear.
+        usual |= _SPARSE | {"root_sparsity": (0.1, 0.17, 0.03)[number % 3]}
+        usual["start_width"] = _FIRST_WIDTH * (1 + (len(problem.challenge.classes) > 10))
+        usual["input_noise"] = min(style["input_noise"], 0.1)  # Few weights cannot average it out.
     if _is_survey(number, standing) and standing.promising:
         return usual | standing.promising[0] | {"after1": "stop", "swaps": 0, "length": 2.0}
     if number < _OPENING or not standing.promising:
