@@ -96,10 +96,12 @@ MOVES = {
 
 
 def setting(name: str) -> str:
-    if tied := re.fullmatch(r"(pair|single|whole|free)s(?:_on_(.*))?", name):
+    if tied := re.fullmatch(r"(pair|single|whole|free)s(?:_on_(.*))?", name, re.DOTALL):
         return f"{_ORBITS[tied[1]]} on {tied[2] or 'their field'}"
     stem, layer = re.findall(r"(.*?)(\d*)$", name)[0]
-    return SETTINGS.get(stem, name.replace("_", " ")).format(int(layer or 0) + 1)
+    return (
+        SETTINGS[stem].format(int(layer or 0) + 1) if stem in SETTINGS else name.replace("_", " ")
+    )
 
 
 def value(chosen: Any) -> str:

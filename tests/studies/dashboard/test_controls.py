@@ -94,13 +94,13 @@ def test_back_undoes_a_study_a_filter_and_a_rival(page, site):
     expect(page.get_by_label("Neurons to")).to_have_value("")
 
     page.goto(f"{site}/compare")
-    page.get_by_label("Against").fill("70")
+    page.get_by_label("Against", exact=True).fill("70")
     page.get_by_text("no such pair as trials 1 and 70").wait_for()
     page.keyboard.press("Backspace")
     page.get_by_text("Trial 7's network").wait_for()
     page.evaluate("history.back()")
     page.get_by_text("Trial 2's network").wait_for()
-    expect(page.get_by_label("Against")).to_have_value("2")
+    expect(page.get_by_label("Against", exact=True)).to_have_value("2")
 
 
 def test_a_page_out_of_the_back_forward_cache_matches_its_controls(page, site):

@@ -98,7 +98,7 @@ def test_a_hopeless_trial_shows_its_folds_against_the_floor(client):
 def test_recall_is_shown_by_class_and_the_weakest_beside_each_accuracy(client, challenge):
     weak, strong = challenge.classes
     page = words(client, "/trial/1", study=TABLE)
-    assert f"must keep 50%. {weak} 87.5% {strong} 100%" in page
+    assert f"must keep 50%. {weak} 87.5% {strong} 100.0%" in page
     for path in ("/", "/leaderboard", "/compare"):
         assert re.search(f"Weakest class .*87.5% {weak}", words(client, path, study=TABLE))
 
