@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from itertools import starmap
 from typing import Any
 
+from objectives.rules import Rules
 from search.method.recipe import Move, Recipe
 from search.method.tying import Template
 from studies.dashboard.display import figure
@@ -52,6 +53,7 @@ SETTINGS = {
     "further_steps": "steps on a stored network",
     "further_epochs": "epochs on a stored network",
     "further_rate": "learning rate on a stored network",
+    "further_balance": "favour for rare classes on a stored network",
     "skips": "removals passed over",
     "rungs": "sizes taken in turn",
     "swaps": "neurons offered a replacement",
@@ -112,9 +114,10 @@ def sampled(params: Mapping[str, Any], seed: int) -> dict[str, str]:
     return {"seed": str(seed)} | {setting(name): value(each) for name, each in params.items()}
 
 
-def recipe(found: Recipe) -> dict[str, str]:
+def recipe(found: Recipe, rules: Rules) -> dict[str, str]:
     """Its settings, less those that are switched off, and the track, which is the study's."""
-    shown = {name: each for name, each in found.settings.items() if each and name != "track"}
+    unused = ("track",) if rules.protected else ("track", "margin")
+    shown = {name: each for name, each in found.settings.items() if each and name not in unused}
     shown |= {"seed": str(found.seed), "activations": functions(found.activations) or "none"}
     shown["layers"] = "grown from nothing" if found.layers == (0,) else shape(found.layers)
     if found.templates:

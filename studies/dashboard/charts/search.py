@@ -18,7 +18,7 @@ _TIME_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200, 2
 _STYLES: dict[str, dict[str, Any]] = {
     "Best of each size": {
         "mode": "lines",
-        "line": {"color": "var(--running)"},
+        "line": {"color": "var(--running)", "width": 1.5, "shape": "hv"},
         "showlegend": False,
     },
     "Fails": {"marker": {"color": "var(--pruned)", "symbol": "circle-open", "size": 7}},
@@ -43,7 +43,7 @@ def size_curve(
     leader: Entry | None,
     baselines: Sequence[Mapping[str, Any]],
 ) -> Figure:
-    """Each network's score against its size, with a line through the best of each size."""
+    """Each network's score against its size, with steps through the best: a slope would mislead."""
     split, rules, known = study.spec.steering_split, study.spec.rules, study.spec.reference
     references = {"Tree": known.tree, "Linear": known.linear} if known else {}
 

@@ -61,6 +61,6 @@ def describe(study: Study, detail: TrialDetail) -> dict[str, Any]:
         "entry": entry,
         "network": network,
         "diagram": network and diagram(network, study.spec),
-        "recipe": saved and words.recipe(saved.recipe),
+        "recipe": saved and words.recipe(saved.recipe, study.spec.rules),
         "sampled": words.sampled(detail.params, entry.seed),
     }
