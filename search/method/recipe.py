@@ -63,6 +63,7 @@ class Recipe:
     polish_epochs: int = 0  # and then the model trains for so long.
     leniency: float = 0.0  # After the start, a row weighs its class's probability to this power.
     margin: float = 1.0  # Standard errors by which training recall must clear its floor.
+    drift: float = 0.0  # Further noise, in multiples of each input's drift along the file.
     pool: int = 0  # Batches drawn at a time. 0 is about an epoch's worth.
     moves: tuple[Move, ...] = ()  # What the search did to the start to reach one network.
 

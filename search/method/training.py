@@ -8,6 +8,7 @@ import numpy as np
 from objectives.arrays import Array
 from objectives.network import Network
 from objectives.symmetry import Symmetry
+from search.method.drift import drift_of
 from search.method.loop import HISTORY, NOISE_WINDOWS
 from search.method.model import Model
 from search.method.optimiser import Optimiser
@@ -92,7 +93,10 @@ class Trainer:
         edges = (np.cumsum(chance) * count + self.random.random()).astype(int)
         rows = np.repeat(np.arange(len(edges)), np.diff(edges, prepend=0))
         rows = np.resize(self.random.permutation(rows), count)
-        return self._inputs(self.take(rows)), self.y[rows]
+        x = self._inputs(self.take(rows))
+        if self.recipe.drift:
+            x += self._drift[:, None] * self.random.standard_normal(x.shape, np.float32)
+        return x, self.y[rows]
 
     def sample(self, model: Model, count: int) -> Sample:
         """Up to `count` rows that stand for all: the model's hardest, and weighted easy ones."""
@@ -149,6 +153,11 @@ class Trainer:
         """Errors in a training set's worth of rows."""
         x, y = self.check
         return float((self.network(model).predict(x) != y).sum() * len(self.y) / len(y))
+
+    @cached_property
+    def _drift(self) -> Array:
+        rows = np.sort(self.spread_evenly(_SCALING_CELLS))
+        return self.recipe.drift * drift_of(self.scaled(self.take(rows)), self.y[rows])
 
     def _inputs(self, x: Array) -> Array:
         return self.scaled(self.augment(x, self.random))

@@ -32,6 +32,7 @@ _USUAL = {"rate": 0.04, "decay": 0.003, "length": 4.0, "spare": 0.5, "swaps": 0,
 _SPARSE = {"rate": 0.02, "decay": 0.02, "swaps": 2}  # Where weights are counted.
 _FIRST_WIDTH = 16
 _OPENING = 4
+_DRIFT = 2.0  # Later rows may wander further than the file's own stretches did.
 _LOPSIDED = 20  # Rows of the commonest class for each one of a rare class.
 _KEPT = 0.65  # The chance that each setting is inherited.
 _STEPS = 450  # Of a retraining.
@@ -53,7 +54,7 @@ def choose(trial: Trial, problem: Problem, seed: int, standing: Standing) -> Pla
     # Now and then, a better network of the leader's own size is worth having.
     aim = None if surveys or standing.smallest is None else standing.smallest - (number % 7 != 6)
     given = _given_params(problem, number, standing, random) | _parents_activations(problem)
-    with preset(trial, given):
+    with preset(trial, given | _given_drift(number, standing)):
         layers = _suggest_layers(trial, problem, aim, standing)
         activations = tuple(
             str(trial.suggest_categorical(f"activation{depth}", _activations(problem)))
@@ -105,6 +106,13 @@ def _given_params(
     return kept
 
 
+def _given_drift(number: int, standing: Standing) -> dict[str, float]:
+    """Distrust of drifting inputs may be given up to reach the floor, but never to save size."""
+    if standing.smallest is not None:
+        return {"drift": standing.promising[0].get("drift", _DRIFT)}
+    return {"drift": _DRIFT} if number < 3 * _OPENING else {}
+
+
 def _parents_activations(problem: Problem) -> dict[str, str]:
     """Only a parent's shape is of use: its weights have seen every fold's rows."""
     layers = problem.parent.candidate.network.blocks if problem.parent else ()
@@ -131,8 +139,8 @@ def _suggest_layers(
     if not rules.max_depth or _tries_no_hidden_layer(challenge, trial.number, aim):
         return ()
     spare = trial.suggest_float("spare", 0, 1.2)
-    if standing.smallest is None:  # Wider and wider, and then round again.
-        width = _FIRST_WIDTH << min(standing.trials // 2, 4) % 4
+    if standing.smallest is None:  # Wider now and then, since width costs time.
+        width = _FIRST_WIDTH << (0, 0, 1, 0, 1, 2, 0, 1, 2, 4)[standing.trials % 10]
     elif rules.cost != "neurons":
         width = trial.suggest_int("start_width", _FIRST_WIDTH // 2, 4 * _FIRST_WIDTH, log=True)
     elif aim is None:
@@ -163,6 +171,7 @@ def _suggest_training(trial: Trial, problem: Problem, start: Recipe) -> Recipe:
     # Lengths are chosen in steps, since an epoch of a small table is only a step or two.
     epochs = _STEPS * max(1, rows / 20_000) ** 0.5 * batch / (0.8 * rows)
     is_lopsided, swaps = _usual_balance(challenge) > 0, challenge.rules.cost != "inputs"
+    is_ordered = challenge.reference and challenge.reference.ordered
     plain = [name for name in _activations(problem) if not ACTIVATIONS[name].repeats]
     return replace(
         start,
@@ -174,6 +183,7 @@ def _suggest_training(trial: Trial, problem: Problem, start: Recipe) -> Recipe:
         swaps=trial.suggest_int("swaps", 0, 3) if swaps else 0,
         balance=trial.suggest_float("balance", 0, 1) if is_lopsided else 0.0,
         margin=trial.suggest_float("margin", 0.5, 3) if is_lopsided else _USUAL["margin"],
+        drift=trial.suggest_float("drift", 0, _DRIFT) if is_ordered else 0.0,
         focus=0.0,  # Hard rows are often mislabelled ones.
         batch=batch,
         pool=max(1, min(rows // batch + 1, _POOL_CELLS // (batch * columns))),
