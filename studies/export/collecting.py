@@ -1,9 +1,11 @@
 """Gathering a submission from a study."""
 
 import shlex
+from collections.abc import Sequence
 from fractions import Fraction
 from pathlib import PureWindowsPath
 
+from objectives.challenge import Challenge, with_copies_noted
 from objectives.errors import FewestError
 from objectives.options import parse_floor
 from objectives.scorecard import Scorecard, as_reached
@@ -44,10 +46,6 @@ def submission_of(study: Study, saved: Saved, floor: Fraction | None = None) -> 
     if getattr(saved.entry, spec.leader_split.field) is None:
         saved = score_as_leader(study, saved, lambda: challenge) or saved
     entry, detail = saved.entry, load_trial(study, saved.entry.trial)
-    notes = list(spec.notes)
-    if entry.trained_rows is None and (shared := len(challenge.train) - len(challenge.trainable)):
-        earlier = "An earlier release found this network, and may have trained on them."
-        notes.append(f"{shared_rows(shared, len(challenge.train))} {earlier}")
     last = [step.network_id for step in detail.path].index(entry.network_id)
     predicted = saved.network.predict(challenge.test.x)
     assert entry.epochs is not None
@@ -69,10 +67,20 @@ def submission_of(study: Study, saved: Saved, floor: Fraction | None = None) -> 
         judged=judged_on_test(study) + (detail.path[last].test_errors is None),
         versions=detail.versions | {"processor": detail.machine["processor"]},
         command=shareable(detail.command),
-        notes=notes,
+        notes=list(dict.fromkeys([*spec.notes, *_on_shared_rows(challenge, entry.trained_rows)])),
         trained_rows=entry.trained_rows,
         recalls=entry.recalls,
     )
+
+
+def _on_shared_rows(challenge: Challenge, trained_rows: int | None) -> Sequence[str]:
+    """A study of format 1 has no note on them, and its earlier networks did not leave them out."""
+    if trained_rows is not None:
+        return with_copies_noted(challenge).notes
+    rows = len(challenge.train)
+    shared = rows - len(challenge.trainable)
+    earlier = "An earlier release found this network, and may have trained on them."
+    return [f"{shared_rows(shared, rows)} {earlier}"] if shared else []
 
 
 def shareable(command: str) -> str:

@@ -51,7 +51,7 @@ class RawRowNetwork(Network):
         return super().logits(self.prepare(x))
 
     def predict(self, x: Array) -> Array:
-        return super().predict(np.asarray(x))
+        return super().predict(np.asarray(x))  # It takes a chunk at a time through `logits`.
 
 
 def taking_raw_rows(network: Network, spec: Spec) -> Network:

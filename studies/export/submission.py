@@ -85,10 +85,7 @@ class Submission:
     @property
     def caveats(self) -> list[str]:
         """What to say wherever its figures are shown."""
-        notes, rows, used = [], len(self.spec.train), self.trained_rows
-        if used is not None and used < rows:
-            left_out = f"Training used only the other {used:,}, and all are scored."
-            notes.append(f"{shared_rows(rows - used, rows)} {left_out}")
+        notes = []
         if unread := [repr(name) for name, read in self.columns_read.items() if not read]:
             notes.append(f"Columns that are no longer needed: {', '.join(unread)}.")
         if fine := [repr(each.column) for each in each_input(self.spec.encoding) if each.offset]:

@@ -69,7 +69,8 @@ class Structure:
     @classmethod
     def of(cls, model: Any) -> "Structure":
         found = cls(Part(model.inputs[0].shape[1], 0, None, "inputs"))
-        found.output = _read(trace(model, [(found.inputs,)], found._apply)[0])
+        inputs: Signal = (found.inputs,)
+        found.output = _read(trace(model, [inputs], found._apply)[0])
         return found
 
     @property

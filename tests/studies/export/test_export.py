@@ -31,6 +31,17 @@ from studies.storage.writer import TrialWriter
 from tests.conftest import ROOT
 
 
+def stored(path, challenge, candidates, command="fewest search"):
+    """A database with a trial for each candidate."""
+    with Database(path, create=True) as database:
+        study = join_study(database, "study", Problem(challenge), "tpe", 0)
+        writer = TrialWriter(study, start_run(study, command))
+        for candidate in candidates:
+            writer.save(log := writer.start_trial(), candidate)
+            writer.finish(log)
+    return path
+
+
 @pytest.fixture
 def database(tmp_path, dealt, perfect, blind_to_royals, random_network):
     """Trial 0 passes. Trial 1 fails. Trial 2's smaller network passes only until it is audited."""
@@ -44,17 +55,12 @@ def database(tmp_path, dealt, perfect, blind_to_royals, random_network):
         (random_network([2], ["relu"]), False, 9),
         (flattered, True, 0),
     ]
-    with Database(tmp_path / "study.db", create=True) as database:
-        study = join_study(database, "strict", Problem(load_challenge(dealt)), "tpe", 0)
-        writer = TrialWriter(study, start_run(study, f"fewest search --train {dealt.train}"))
-        for network, passed, errors in outcomes:
-            log, recipe = (
-                writer.start_trial(),
-                Recipe(7, tuple(network.layers), network.activations),
-            )
-            writer.save(log, Candidate(network, recipe, 1234, passed, 0, errors))
-            writer.finish(log)
-    return tmp_path / "study.db"
+    candidates = [
+        Candidate(network, Recipe(7, tuple(network.layers), ()), 1234, passed, 0, errors)
+        for network, passed, errors in outcomes
+    ]
+    command = f"fewest search --train {dealt.train}"
+    return stored(tmp_path / "study.db", load_challenge(dealt), candidates, command)
 
 
 def test_the_commands_agree_with_the_board(fewest, database, dealt, tmp_path):
@@ -103,28 +109,25 @@ def test_weights_alone_give_the_whole_export_again(exported):
 
 
 @pytest.fixture
-def curve(tmp_path, random_network):
+def curve(tmp_path):
     """The class is the sign of x. Each size of network puts the boundary nearer to 0."""
     x = np.linspace(-1, 1, 1000)
     frame = pd.DataFrame({"x": x, "y": x > 0}).sample(frac=1, random_state=0)
     challenge = load_challenge(DataOptions(frame, label="y", accuracy="99%"))
-    with Database(tmp_path / "curve.db", create=True) as database:
-        study = join_study(database, "table", Problem(challenge), "tpe", 0)
-        writer = TrialWriter(study, start_run(study, "fewest search"))
-        for neurons, boundary in ((1, 0.6), (2, 0.2), (4, 0.08)):
-            network = Network(
-                (np.ones((1, neurons), np.float32), np.float32([[-1, 1]] * neurons)),
-                (np.full(neurons, -boundary, np.float32), np.zeros(2, np.float32)),
-                ("tanh",),
-            )
-            judged = {
-                "validation_errors": count_errors(network, challenge.train),
-                "recalls": recalls(challenge.train.y, network.predict(challenge.train.x), 2),
-            }
-            log, recipe = writer.start_trial(), Recipe(7, (neurons,), ("tanh",))
-            writer.save(log, Candidate.of(network, recipe, 9, challenge, **judged))
-            writer.finish(log)
-    return tmp_path / "curve.db"
+    candidates = []
+    for neurons, boundary in ((1, 0.6), (2, 0.2), (4, 0.08)):
+        network = Network(
+            (np.ones((1, neurons), np.float32), np.float32([[-1, 1]] * neurons)),
+            (np.full(neurons, -boundary, np.float32), np.zeros(2, np.float32)),
+            ("tanh",),
+        )
+        judged = {
+            "validation_errors": count_errors(network, challenge.train),
+            "recalls": recalls(challenge.train.y, network.predict(challenge.train.x), 2),
+        }
+        recipe = Recipe(7, (neurons,), ("tanh",))
+        candidates.append(Candidate.of(network, recipe, 9, challenge, **judged))
+    return stored(tmp_path / "curve.db", challenge, candidates)
 
 
 def test_a_point_of_the_curve_is_judged_by_what_it_reaches(curve):
@@ -144,6 +147,22 @@ def test_a_point_of_the_curve_is_judged_by_what_it_reaches(curve):
         collect(study, 0, neurons=2)
 
 
+@pytest.mark.parametrize(
+    ("trained_rows", "said"), [(200, "copies of test rows: 3 of"), (None, "may have trained on")]
+)
+def test_an_export_says_when_training_rows_are_test_rows(
+    trained_rows, said, dealt, perfect, tmp_path
+):
+    """The study itself has no note of them, as in format 1."""
+    leaked = dealt.train.read_text() + "".join(dealt.test.read_text().splitlines(True)[:3])
+    (tmp_path / "leaked.data").write_text(leaked)
+    challenge = replace(load_challenge(replace(dealt, train=tmp_path / "leaked.data")), notes=())
+    found = Candidate(perfect, Recipe(7, (), ()), 9, True, 0, 0, trained_rows=trained_rows)
+    submission = collect(open_study(stored(tmp_path / "study.db", challenge, [found])))
+    assert submission.trained_rows == trained_rows
+    assert [said in note for note in submission.caveats] == [True]
+
+
 def test_pokers_floor_does_not_bend_for_a_point(database, tmp_path):
     with pytest.raises(FewestError, match="cannot be exported as passing"):
         export_trial(open_study(database), tmp_path / "out", neurons=2)
@@ -157,7 +176,6 @@ def test_a_table_is_reported_with_its_text_and_its_grounds(table_export):
     assert r"| size\|&lt;b&gt;\$x\$ | a number" in report
     assert "| Hidden 1 | 2 | periodic, P = 1.5 | 9 |" in report
     assert "also reads the inputs directly. That adds 6 parameters and no neuron." in report
-    assert "10 of the 160 training rows are also test rows." in report
     assert "Rows trained on: 150." in report
 
 

@@ -18,6 +18,7 @@ from studies.export import Submission
 from studies.export.keras_model import keras_bytes, keras_model
 from studies.saved.model import SavedModel
 from studies.saved.predict import predict
+from tests.support.devices import classify
 
 MIXED = Block("periodic", 3, 0.7), Block("gaussian", 1), Block("relu", 1), Block("periodic", 1, 6.2)
 SHAPES = {
@@ -98,3 +99,5 @@ def test_every_form_takes_a_tables_raw_rows(table, table_export, tmp_path):
     model = keras().models.load_model(table_export / "model.keras")
     np.testing.assert_allclose(model(raw), shares, atol=1e-5)
     np.testing.assert_allclose(run_onnx(table_export / "model.onnx", raw), shares, atol=1e-5)
+    in_c, _ = classify(tmp_path, (table_export / "model.h").read_text(), raw)
+    assert in_c.tolist() == expected.classes.tolist()
