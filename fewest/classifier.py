@@ -54,7 +54,7 @@ class FewestClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """The smallest neural network that meets an accuracy floor.
 
     `fit` holds some rows out, searches by cross-validation on the rest, and keeps the smallest
-    network that passes. If none does, it keeps the most accurate and gives a ConvergenceWarning,
+    network that passes. If none does, it keeps the best one found and gives a ConvergenceWarning,
     as it does for one that clearly misses the floor on the held-out rows. An interrupt keeps the
     best network so far.
 
@@ -219,16 +219,13 @@ def load(path: str | os.PathLike[str]) -> FewestClassifier:
     if not (submission := target.submission):
         raise FewestError(f"{path} is not from `fewest export`: it has no {WEIGHTS}.")
     if target.model.exists() and not target.as_exported and Path(path).suffix != ".npz":
-        warnings.warn(
-            f"{path}: {KERAS} has changed. This is the network as exported.", stacklevel=2
-        )
+        warnings.warn(f"{KERAS} has changed. This is the network as exported.", stacklevel=2)
     spec, rules = submission.spec, submission.spec.rules
     model = FewestClassifier(float(rules.floor), cost=rules.cost, integer=rules.integer)
     model._adopt(submission, _labels_of(submission))
     table = spec.encoding or {"file_columns": spec.columns, "header": False}
-    features = [
-        c for c in table["file_columns"] if c not in (table.get("label"), table.get("group"))
-    ]
+    not_in_x = table.get("label"), table.get("group")
+    features = [name for name in table["file_columns"] if name not in not_in_x]
     model.n_features_in_ = len(features)
     if table["header"]:
         model.feature_names_in_ = np.array(features, object)

@@ -4,7 +4,7 @@ import signal
 import tempfile
 from numbers import Integral
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 import joblib
 import numpy as np
@@ -36,27 +36,40 @@ class Record(TypedDict):
     leaderboard: dict[str, Any]  # The arguments of a DataFrame.
 
 
-def search_table(table: Table, parameters: dict[str, Any]) -> tuple[Submission, Record, list[str]]:
-    """The network to keep, the search's record, and what to warn of."""
-    keywords = _keywords(table, parameters)
+class Found(NamedTuple):
+    submission: Submission
+    record: Record
+    doubts: list[str]  # What to warn of.
+
+
+def search_table(table: Table, parameters: dict[str, Any]) -> Found:
+    keywords, doubts = _keywords(table, parameters), []
     with tempfile.TemporaryDirectory(prefix="fewest-") as folder:
         if keywords["db"] is None:
             keywords["db"] = Path(folder, "fewest.db")
         elif keywords["study"] is None:
             same = {name: value for name, value in keywords.items() if name not in _OF_ONE_RUN}
             keywords["study"] = f"table-{joblib.hash(same)[:8]}"
-        outcome = api.run(keywords)
-        study = open_study(keywords["db"], outcome.study)
-        with study.database:
-            found = _gather(study) if ranking.frontier(study) else None
+        stop, found = _search(keywords)
+        if not (found or stop) and keywords["minutes"]:
+            stop, found = _search(keywords | {"minutes": None, "trials": 1})
+            doubts.append("The time ran out before a first network, so one more trial was run.")
     # As in MLPClassifier, an interrupt only ends the fit: raising it would lose the model.
-    if outcome.signal and not (found and outcome.signal == signal.SIGINT):
-        signal.raise_signal(outcome.signal)
+    if found and stop == signal.SIGINT:
+        doubts.append("The search was interrupted. This is the best network that it had found.")
+    elif stop:
+        signal.raise_signal(stop)
     if not found:
         raise FewestError("The search ended before it had trained a network. Give it longer.")
-    submission, record, doubts = found
-    interrupted = ["The search was interrupted. This is the best network that it had found."]
-    return submission, record, interrupted + doubts if outcome.signal else doubts
+    return found._replace(doubts=doubts + found.doubts)
+
+
+def _search(keywords: dict[str, Any]) -> tuple[int | None, Found | None]:
+    """The signal that stopped it, if any, and what it found."""
+    outcome = api.run(keywords)
+    study = open_study(keywords["db"], outcome.study)
+    with study.database:
+        return outcome.signal, _gather(study) if ranking.frontier(study) else None
 
 
 def _keywords(table: Table, parameters: dict[str, Any]) -> dict[str, Any]:
@@ -89,7 +102,7 @@ def _column_name(features: list[str], column: Any, role: str) -> str:
     )
 
 
-def _gather(study: Study) -> tuple[Submission, Record, list[str]]:
+def _gather(study: Study) -> Found:
     if ranking.passing(study, top=1):
         submission = collect(study)
         verdict, doubt = submission.scorecard.verdict, submission.scorecard.sentence
@@ -103,4 +116,4 @@ def _gather(study: Study) -> tuple[Submission, Record, list[str]]:
     ranked = leaderboard.as_json(study, ranking.board(study))
     board = {"data": ranked, "columns": leaderboard.json_keys(study)}
     record = Record(verdict=verdict, frontier=frontier(study), leaderboard=board)
-    return submission, record, [doubt] if verdict == "missed" else []
+    return Found(submission, record, [doubt] if verdict == "missed" else [])

@@ -1,3 +1,4 @@
+import inspect
 import json
 import os
 import pickle
@@ -18,6 +19,7 @@ from sklearn.preprocessing import StandardScaler
 import fewest
 from fewest import FewestClassifier, FewestError
 from studies.storage import Database, list_studies, open_study
+from studies.workers.process import end_kept_workers
 from studies.workers.progress import Progress
 
 # The cheap trial's networks are random, so the held-out rows give it away.
@@ -191,6 +193,23 @@ def test_an_interrupt_keeps_what_was_found(cheap, monkeypatch, found):
         monkeypatch.setenv("FEWEST_TRIAL", "tests.support.faulty:stuck")  # Needs a new worker.
         with pytest.raises(KeyboardInterrupt):
             model.fit(*numbers())
+
+
+@untrained
+def test_too_little_time_still_gives_a_network(cheap):
+    end_kept_workers()  # A warm one would be quick enough.
+    with pytest.warns(ConvergenceWarning, match="time ran out"):
+        assert len(quick(trials=None, minutes=1e-9).fit(*numbers()).leaderboard_) == 1
+
+
+def test_every_option_for_a_table_is_a_parameter():
+    options, parameters = (
+        set(inspect.signature(fewest.search).parameters),
+        set(quick().get_params()),
+    )
+    assert parameters - options == {"n_jobs", "random_state", "verbose"}
+    from_fit, for_poker = {"train", "test", "label", "group"}, {"uci", "track"}
+    assert options - parameters == {"workers", "seed", "quiet", "from_"} | from_fit | for_poker
 
 
 @pytest.mark.parametrize(
