@@ -190,7 +190,7 @@ class Launcher:
             child.silent_s += seconds
             child.late_s += seconds if finishing and not child.may_overrun else 0
             if max(child.silent_s, child.late_s) > (_LATE_S if finishing else _FROZEN_S):
-                child.kill("its worker did not answer")
+                child.kill(f"its worker {'did not stop in time' if finishing else 'froze'}")
 
     def _replace(self, child: Child) -> None:
         view = self.view

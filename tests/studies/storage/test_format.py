@@ -1,6 +1,7 @@
 """Every release must open these databases, each from a real search. Never regenerate one.
 
 format1.db.gz is of dealt rows, and format1-table.db.gz of the made-up parts.csv.
+format2.db.gz has a study of made-up rows, and one of dealt rows that was stopped early.
 """
 
 import gzip
@@ -153,6 +154,29 @@ def test_a_format_1_table_refuses_other_options(file, change, named):
     Path("changed.csv").write_text(PARTS["train"].read_text().replace("worn", "fresh", 1))
     with pytest.raises(FewestError, match=f"{named}.*--study NAME"):
         Request(unpack("format1-table", file), data=DataOptions(**PARTS | change)).open(print)
+
+
+def test_format_2_reads_and_takes_more_trials(file, add_trial, candidate):
+    study = open_study(unpack("format2", file), "table")
+    best, challenge = ranking.leader(study), study.challenge()
+    assert (best.layers, best.weights, best.inputs, best.trained_rows) == ([16], 128, 4, 160)
+    assert (best.validation_errors, best.recalls) == (16, [62 / 72, 82 / 88])
+    saved = load_network(study, best)
+    assert [count_errors(saved.network, rows) for rows in (challenge.train, challenge.test)] == [
+        4,
+        4,
+    ]
+    assert saved.recipe.seed == best.seed and challenge.fold_numbers.shape[1] == 160
+    assert load_trial(study, 0).folds[0] == [16, [27 / 32, 31 / 32, 30 / 32, 26 / 32, 30 / 32]]
+    assert starts(study) == {0: ([16], ["gaussian"]), 1: ([16], ["abs"])}
+    assert [entry.hidden_neurons for entry in ranking.frontier(study)] == [13, 15, 16]
+    assert open_study(file, "strict").shortcuts
+
+    resumed = Request(file, "table").open(print)
+    with resumed.database:
+        writer = TrialWriter(resumed, start_run(resumed, "fewest search"))
+        add_trial(writer, candidate(3, challenge=challenge))
+    assert [entry.hidden_neurons for entry in ranking.board(study)] == [3, 16]
 
 
 def test_format_1_exports(old, tmp_path):

@@ -82,8 +82,24 @@ def test_a_stuck_worker_cannot_hold_up_the_time_limit(file, search, monkeypatch,
                 psutil.Process(activity(view.study)["workers"][0]["pid"]).suspend()
 
     study, kept = search(file, display := Onlooker(run_out_of_time), minutes=60)
-    assert not kept and "did not answer" in display.lines[-1]
+    assert not kept and "did not stop in time" in display.lines[-1]
     assert ranking.board(study)[0].state == "passed"
+    assert_sound(study)
+
+
+def test_a_frozen_worker_is_replaced(file, search, monkeypatch):
+    monkeypatch.setenv("FEWEST_TRIAL", "tests.support.faulty:stuck")
+    frozen = []
+
+    def freeze_once(view):
+        monkeypatch.setattr(launcher, "_FROZEN_S", 120)
+        if view.leader and not frozen:
+            frozen.append(psutil.Process(activity(view.study)["workers"][0]["pid"]))
+            frozen[0].suspend()
+            monkeypatch.setattr(launcher, "_FROZEN_S", 0)  # For one tick.
+
+    study, _ = search(file, Onlooker(freeze_once), trials=1)
+    assert [entry.reason for entry in ranking.board(study)] == ["its worker froze"]
     assert_sound(study)
 
 
