@@ -75,8 +75,8 @@ def _inputs(x: Array, effects: Array, as_written: Array, offsets: Array) -> Inte
     centres = np.where(as_written, -offsets, read * np.rint(middles / grain) * grain) + 0.0
     origins = np.where(as_written & read, np.rint(middles + offsets), 0)
     gains = np.where(as_written, np.rint(steps).clip(1, HIGHEST), 1)
-    floats = (each.astype(np.float32) for each in (centres, scales))
-    return IntegerInputs(*floats, origins.astype(np.int16), gains.astype(np.int16))
+    centres, scales = centres.astype(np.float32), scales.astype(np.float32)
+    return IntegerInputs(centres, scales, origins.astype(np.int16), gains.astype(np.int16))
 
 
 def _built_on(inputs: IntegerInputs, network: Network, x: Array) -> Network:

@@ -67,7 +67,8 @@ def header(submission: Submission, prefix: str = "fewest") -> str:
 
 
 def program(network: Network, spec: Spec) -> Program:
-    return (c_integer if network.integer else c_float).program(network, spec)
+    write = c_integer.program if network.integer else c_float.program
+    return write(network, spec)
 
 
 def check_prefix(prefix: str) -> None:

@@ -3,10 +3,16 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
+from objectives.costs import cost_of, inputs_read
+from objectives.loading import load_challenge
 from objectives.network import Block
+from objectives.options import DataOptions
+from objectives.scoring import count_errors
 from objectives.symmetry import Symmetry
+from search.method.following import follow
 from search.method.model import Model
 from search.method.recipe import Recipe
 from search.method.sparsifying import with_fewer_inputs, with_fewer_weights, with_more_weights
@@ -107,3 +113,18 @@ def test_training_leaves_removed_weights_at_zero():
     assert count(after) == count(before)
     assert np.array_equal(after.weights[0][:, :4] == 0, before.weights[0][:, :4] == 0)
     assert not np.array_equal(after.weights[0], before.weights[0])
+
+
+@pytest.mark.parametrize(("cost", "rungs"), [("inputs", (4, 2)), ("weights", (40, 24, 16))])
+def test_a_ladder_keeps_the_two_columns_that_matter(cost, rungs):
+    x = np.random.default_rng(0).normal(size=(1000, 6)).round(3)
+    frame = pd.DataFrame(x).add_prefix("x").assign(ring=np.hypot(x[:, 1], x[:, 4]) > 1.2)
+    options = DataOptions(frame, label="ring", accuracy="90%", cost=cost, integer=True)
+    challenge = load_challenge(options)
+    lengths = {"start_epochs": 100, "retrain_epochs": 50, "polish_epochs": 50}
+    recipe = Recipe(0, (8,), ("relu",), batch=64, rungs=rungs, palette=("relu",), **lengths)
+    *_, last = follow(replace(recipe, swaps=int(cost == "weights"), focus=0), challenge)
+    assert last.network.integer
+    assert cost_of(last.network, challenge) <= rungs[-1]
+    assert inputs_read(last.network)[[1, 4]].all()
+    assert count_errors(last.network, challenge.test) < 0.08 * len(challenge.test)

@@ -1,5 +1,7 @@
 """The integer header gives NumPy's scores bit for bit, on every processor and for any input."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -7,6 +9,7 @@ from objectives.costs import sizes
 from objectives.quantising import quantised
 from studies.export.c_header import program
 from studies.export.c_integer import conversions
+from studies.export.c_report import section
 from tests.support.devices import (
     CASES,
     UNO,
@@ -78,6 +81,16 @@ def test_it_links_nothing_and_stores_only_its_non_zero_weights(optimising, tmp_p
     weights, costs = sizes(network, spec)["weights"], program(network, spec)
     assert costs[2:] == (2 * weights + 4 * (6 + 3), 2 * 6, weights)
     assert optimising == "-O3" or flash < costs.stored_bytes + 180
+
+
+def test_the_report_gives_the_costs_and_keeps_names_as_text():
+    network, x, _ = integer_case("linear")
+    network.weights[0][:] = np.eye(6, 3)
+    spec = spec_of([{"name": name, "fill": 7.0, "offset": 0.0} for name in "|bcdef"], 3)
+    report = "\n".join(section(SimpleNamespace(trained=quantised(network, x, spec), spec=spec)))
+    assert "| Bytes of weights, with their indices and biases | 18 |" in report
+    assert "| `x[0]` | \\| | value; 7 if empty |" in report
+    assert "| `x[5]` | f | not read |" in report
 
 
 def test_its_weights_take_no_ram_on_an_uno(tmp_path):
