@@ -176,7 +176,7 @@ def test_format_2_reads_and_takes_more_trials(file, add_trial, candidate):
     with resumed.database:
         writer = TrialWriter(resumed, start_run(resumed, "fewest search"))
         add_trial(writer, candidate(3, challenge=challenge))
-    assert [entry.hidden_neurons for entry in ranking.board(study)] == [3, 16]
+    assert [entry.hidden_neurons for entry in ranking.board(study)] == [16, 3]  # Until scored.
 
 
 def test_format_1_exports(old, tmp_path):

@@ -10,6 +10,7 @@ import pytest
 from objectives.rules import Rules
 from studies.storage import open_study, ranking
 from studies.storage.activity import activity
+from studies.storage.details import find_trial
 from studies.workers import launcher
 from studies.workers.process import end_kept_workers
 from studies.workers.request import Request
@@ -88,7 +89,7 @@ def test_a_stuck_worker_cannot_hold_up_the_time_limit(file, search, monkeypatch,
 
 
 def test_a_frozen_worker_is_replaced(file, search, monkeypatch):
-    monkeypatch.setenv("FEWEST_TRIAL", "tests.support.faulty:stuck")
+    monkeypatch.setenv("CHEAP_SECONDS", "3600")
     frozen = []
 
     def freeze_once(view):
@@ -97,9 +98,10 @@ def test_a_frozen_worker_is_replaced(file, search, monkeypatch):
             frozen.append(psutil.Process(activity(view.study)["workers"][0]["pid"]))
             frozen[0].suspend()
             monkeypatch.setattr(launcher, "_FROZEN_S", 0)  # For one tick.
+            monkeypatch.setenv("CHEAP_SECONDS", "0")
 
-    study, _ = search(file, Onlooker(freeze_once), trials=1)
-    assert [entry.reason for entry in ranking.board(study)] == ["its worker froze"]
+    study, _ = search(file, Onlooker(freeze_once), trials=2)
+    assert find_trial(study, 0).reason == "its worker froze" and len(stored(study)) > 1
     assert_sound(study)
 
 
