@@ -32,10 +32,10 @@ def retrain(
     Size is in the rules' cost. `passes` only judges, and sees each network that fits and is
     smaller than the best so far. Returns the smallest that passed, with every attempt's epochs.
     """
-    best, smallest, spent = None, math.inf, 0
+    best, smallest, spent, needed = None, math.inf, 0, recipe.start_epochs
     for seed in count(recipe.seed):
         left = challenge.rules.max_epochs - spent
-        if spent and left < recipe.start_epochs:
+        if spent and left < needed:
             break
         limited = replace(challenge, rules=replace(challenge.rules, max_epochs=left))
         used = 1
@@ -50,4 +50,6 @@ def retrain(
                     return step
                 best, smallest = step, cost
         spent += used
+        if recipe.rungs:  # A ladder does not stop at the limit, so a whole one must fit.
+            needed = max(needed, used)
     return best and replace(best, epochs=spent)

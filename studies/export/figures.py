@@ -10,7 +10,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from objectives.costs import weights_on_inputs
+from objectives.arrays import Array
 from objectives.network import by_neuron
 from studies.export.submission import Submission
 from studies.results.terminal import printable
@@ -28,12 +28,13 @@ def png(draw: Callable[[Submission], Figure], submission: Submission) -> bytes:
 def first_layer(submission: Submission) -> Figure:
     """Each neuron's weights as shares of its largest, since neurons differ greatly in scale."""
     network, spec = submission.trained, submission.spec
-    weights = weights_on_inputs(network).T
-    shares = weights / np.abs(weights).max(axis=1, keepdims=True).clip(1e-30)
-    figure = Figure((7.5, min(9, 2 + 0.2 * len(weights))), layout="constrained")
+    shares = _shares(network.weights[0].T, axis=1)
+    if network.shortcut is not None:  # Only the differences between classes have any effect.
+        shares = np.vstack([shares, _shares(network.shortcut.T - network.shortcut.mean(axis=1))])
+    figure = Figure((7.5, min(9, 2 + 0.2 * len(shares))), layout="constrained")
     axes = figure.subplots()
     image = axes.imshow(shares, "RdBu_r", vmin=-1, vmax=1, aspect="auto", interpolation="nearest")
-    figure.colorbar(image, label="Weight, as a share of the neuron's largest")
+    figure.colorbar(image, label="Weight, as a share of its neuron's (or the shortcut's) largest")
     axes.set(xlabel="Input", ylabel="Neuron", title="The weights on the inputs")
     _label(axes.xaxis, spec.columns, 90 if max(map(len, spec.columns)) > 3 else 0)
     first = by_neuron(network.blocks[0]) if network.blocks else []
@@ -72,6 +73,10 @@ def shrink_path(submission: Submission) -> Figure:
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.legend()
     return figure
+
+
+def _shares(weights: Array, axis: int | None = None) -> Array:
+    return np.asarray(weights / np.abs(weights).max(axis=axis, keepdims=True).clip(1e-30))
 
 
 def _label(axis: Axis, names: Sequence[str], rotation: int) -> None:

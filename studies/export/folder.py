@@ -3,18 +3,18 @@
 import hashlib
 import shutil
 import tempfile
-import zipfile
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from objectives.errors import FewestError
+from objectives.files.source import File
 
 MANIFEST = "export.sha256"  # In the form that `sha256sum --check` reads.
 _STAGING = ".fewest-export-"
 
 
-def listed(manifest: Path | zipfile.Path) -> dict[str, str]:
+def listed(manifest: File) -> dict[str, str]:
     """Each file's checksum, by its name."""
     lines = (
         manifest.read_bytes().decode(errors="replace").splitlines() if manifest.is_file() else []

@@ -29,8 +29,8 @@ def _activations(s: Submission) -> str:
         widths[block.activation] += block.width
     if not widths:
         return "None: the classes are linear in the inputs."
-    used = ", ".join(f"{n} `{name}`, `{ACTIVATIONS[name].formula}`" for name, n in widths.items())
-    sentences = [f"{used}, where `z` is the neuron's one weighted sum."]
+    used = "; ".join(f"{n} `{name}`, `{ACTIVATIONS[name].formula}`" for name, n in widths.items())
+    sentences = [f"{used}. Here `z` is the neuron's one weighted sum."]
     if any(ACTIVATIONS[name].repeats for name in widths):
         sentences.append("`P` is learned, and counts as a parameter.")
     if any(ACTIVATIONS[name].bump for name in widths):

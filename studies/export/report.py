@@ -11,7 +11,7 @@ from studies.export import c_report
 from studies.export.grounds import grounds
 from studies.export.markdown import commands, table, text
 from studies.export.raw_rows import Preparation
-from studies.export.submission import DEAL_FILES, Submission
+from studies.export.submission import DEAL_FILES, IN_MEMORY, Submission
 from studies.results.terminal import counted
 
 _MOST_CLASSES_IN_A_MATRIX = 30
@@ -196,6 +196,8 @@ def _reproducing(s: Submission) -> Iterable[str]:
     yield f"This is trial {s.trial}, with seed {s.recipe.seed}, of:"
     yield commands(s.command)
     yield table(("Found with", "Version"), [(k, text(v)) for k, v in s.versions.items()], False)
+    if s.spec.train.source in IN_MEMORY:
+        yield "The rows came from memory: first save them as CSV, with their label column."
     yield "To train it again, and to check the saved model:"
     options = s.data_options() or ["--train", DEAL_FILES[0], "--test", DEAL_FILES[1]]
     data = shlex.join(options)

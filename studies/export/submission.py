@@ -3,12 +3,12 @@
 import zipfile
 from dataclasses import dataclass, fields
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from objectives.arrays import pack, unpack
 from objectives.costs import cost_of, inputs_read
 from objectives.errors import FewestError
+from objectives.files.source import File
 from objectives.network import Network
 from objectives.scorecard import Recall, Scorecard, weakest_class
 from objectives.spec import Spec
@@ -19,6 +19,7 @@ from studies.export.raw_rows import taking_raw_rows
 FORMAT = 2
 WEIGHTS, KERAS, TRAINER = "weights.npz", "model.keras", "trainer"
 DEAL_FILES = "train.data", "test.data"
+IN_MEMORY = "DataFrame", "array"  # The sources that are no file.
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,10 +98,10 @@ class Submission:
 
     def data_options(self) -> list[str]:
         """The options that name the rows it was found on. None are needed for the built-in deal."""
-        sets = {"--train": self.spec.train} | (
-            {} if self.spec.holds_out else {"--test": self.spec.test}
-        )
-        options = [word for flag, rows in sets.items() for word in (flag, rows.source)]
+        options = []
+        for key in ["train"] if self.spec.holds_out else ["train", "test"]:
+            source = getattr(self.spec, key).source
+            options += [f"--{key}", f"{key}.csv" if source in IN_MEMORY else source]
         return [] if self.spec.built_in else options
 
     def to_bytes(self) -> bytes:
@@ -125,7 +126,7 @@ class Submission:
             raise FewestError(f"{name} is damaged, or is not from `fewest export`.") from error
 
     @classmethod
-    def load(cls, path: Path | zipfile.Path) -> "Submission":
+    def load(cls, path: File) -> "Submission":
         return cls.from_bytes(path.read_bytes(), str(path))
 
 

@@ -1,17 +1,16 @@
 """A `.keras` file as something to count, run and audit."""
 
 import os
-import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from objectives.arrays import Array
 from objectives.errors import FewestError
+from objectives.files.source import File
 from objectives.network import Network, choose
 from objectives.poker import audit as auditing
 from objectives.poker.deck import COLUMN_ORDERS
@@ -34,7 +33,7 @@ class SavedModel:
     structure: Structure
 
     @classmethod
-    def open(cls, path: Path | zipfile.Path, spec: Spec) -> "SavedModel":
+    def open(cls, path: File, spec: Spec) -> "SavedModel":
         """Load a model that has the inputs and outputs of this spec."""
         model = open_model(path)
         wanted = [[(len(side),)] for side in (spec.columns, spec.classes)]

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from objectives.errors import FewestError
+from objectives.files.source import File
 from search.method.runtime import keras
 
 # At prediction, these pass their input on unchanged.
@@ -47,7 +48,7 @@ class Uncountable(FewestError):
     """The file holds a model, but its neurons cannot be counted."""
 
 
-def open_model(path: Path | zipfile.Path) -> Any:
+def open_model(path: File) -> Any:
     """Load a model once every object that its file names is known to be a stock, countable one."""
     try:
         with path.open("rb") as file, zipfile.ZipFile(file) as archive:

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from objectives.errors import FewestError
+from objectives.files.source import File
 from studies.export.folder import MANIFEST, digest, listed
 from studies.export.submission import KERAS, WEIGHTS, Submission
 
-File = Path | zipfile.Path
 _ADVICE = "Give an export's folder, its zip, or a .keras file."
 _LARGEST = 1 << 30
 

@@ -79,7 +79,7 @@ def test_the_commands_agree_with_the_board(fewest, database, dealt, tmp_path):
     assert "| 9: royal flush | 480 | 0.000% | 0 | 0 | 0 | 0 | 0 | 0 | 0 | 0 | 480 | 0 |" in report
     assert "judged on the test rows: 3." in report
     assert rows.checksum in report
-    assert "**Activations.** 27 `gaussian`, `exp(-z * z)`, 4 `relu`" in report
+    assert "**Activations.** 27 `gaussian`, `exp(-z * z)`; 4 `relu`" in report
     assert "that the order of the cards does not matter" in report
     assert (out / "first-layer.png").read_bytes().startswith(b"\x89PNG")
     assert str(dealt.train.parent) not in str(unpack((out / "weights.npz").read_bytes())[0])

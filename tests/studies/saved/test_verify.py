@@ -282,6 +282,8 @@ def test_export_report_and_verify_give_one_verdict(wrong, word, submit, tmp_path
     verdict = verify(tmp_path, options)
     assert verdict.verdict == submission.scorecard.verdict == word
     assert verdict.passed == (word != "missed")
-    assert f"**{verdict.sentence}**" in (tmp_path / "report.md").read_text("utf-8")
+    report = (tmp_path / "report.md").read_text("utf-8")
+    assert f"**{verdict.sentence}**" in report
+    assert "fewest verify . --train train.csv --test test.csv" in report
     weakest = submission.weakest_classes["held-out rows"]
     assert (verdict.weakest_class["name"], verdict.weakest_class["recall"]) == weakest
