@@ -51,8 +51,8 @@ def effects(
     found = {}
     for name in sorted(clarity, key=lambda name: -clarity[name][0]):
         if np.mean(luckiest >= clarity[name][0] - 1e-9) < FALSE_ALARMS:
-            groups = [_group(settings, name, members, real) for members in groupings[name]]
-            found[name] = sorted(groups, key=lambda group: -group.beats)
+            scored = [_group(settings, name, members, real) for members in groupings[name]]
+            found[name] = sorted(scored, key=lambda group: -group.beats)
     return found
 
 
@@ -71,7 +71,7 @@ def _grouped(settings: Sequence[Mapping[str, Any]], name: str) -> list[list[int]
 
 def _ranks(results: Sequence[Any]) -> Array:
     wins = [sum((own < other) + (own == other) / 2 for other in results) - 0.5 for own in results]
-    return np.array(wins) / max(1, len(results) - 1)
+    return np.asarray(np.divide(wins, max(1, len(results) - 1)))
 
 
 def _clarity(dealings: Array, groups: list[list[int]]) -> Array:

@@ -11,8 +11,8 @@ from objectives.errors import FewestError
 from studies.dashboard.scores import with_scores
 from studies.dashboard.subjects import subject_of
 from studies.storage import Study
-from studies.storage.database import Unavailable
 from studies.storage.details import TrialDetail, load_trial
+from studies.storage.errors import Unavailable
 
 
 def use_study(study: Study) -> None:

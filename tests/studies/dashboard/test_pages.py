@@ -94,6 +94,9 @@ def test_paging_covers_each_trial_once(client, monkeypatch):
     monkeypatch.setattr(board, "PAGE_SIZE", 4)
     pages = [listed(client, state="all", page=page) for page in (1, 2, 3, 99)]
     assert pages == [everything[:4], everything[4:8], everything[8:], everything[8:]]
+    first = get(client, "/leaderboard", state="all", trial=2).text
+    (following,) = re.findall(r'href="([^"]*)"[^>]*>Next', first)
+    assert "/compare?study=poker&amp;trial=2" in get(client, html.unescape(following)).text
 
 
 def test_a_name_is_no_formula_in_the_csv(client):
