@@ -163,7 +163,7 @@ class Database:
 
     def _sqlite(self, file: SqliteFile, create: bool) -> Engine:
         file.check(self.writable)
-        connect = partial(file.connect, self.writable, create)
+        connect: Callable[[], Any] = partial(file.connect, self.writable, create)
         # An idle reader holds no connection, which would keep a search from tidying the file.
         pool = QueuePool(connect, use_lifo=True) if self.writable else NullPool(connect)
         return create_engine("sqlite://", pool=pool)
