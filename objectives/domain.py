@@ -3,6 +3,7 @@
 A domain imports its readers where they are used: pandas and Arrow take long to load.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -46,6 +47,9 @@ class Preview:
 class Domain(Protocol):
     has_cards: bool
     shortcuts: bool  # Whether a new study allows them.
+    tracks: Mapping[str, str]  # Those that it has, each with what a report says of it.
+    items: str  # What its interchangeable columns describe.
+    credit: str
 
     def load(self, options: DataOptions) -> Challenge: ...
 

@@ -1,5 +1,6 @@
 """Poker as a domain."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -25,11 +26,20 @@ BUILT_IN_NOTE = (
 _NO_ROWS = RowSummary("", 0, "")
 POKER = Spec("poker", _NO_ROWS, _NO_ROWS, Rules(), COLUMNS, CLASSES, SYMMETRY)
 _NUMBERS = tuple(map(str, range(len(CLASSES))))
+_TRACKS = {
+    "strict": "The track is **strict**: the network saw only the training rows, as written.",
+    "augmented": "The track is **augmented**: the network also saw the training rows in other card "
+    "orders and with their suits renamed. Any such row that is in the test file was never drawn; "
+    "test rows that the search was not given could not be left out.",
+}
 
 
 class Poker:
     has_cards = True
     shortcuts = True
+    tracks: Mapping[str, str] = _TRACKS
+    items = "cards"
+    credit = "Poker Hand data: Robert Cattral and Franz Oppacher (doi:10.24432/C5KW38)."
 
     def load(self, options: DataOptions) -> Challenge:
         rules = _rules(options)

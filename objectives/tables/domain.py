@@ -1,5 +1,7 @@
 """A user's own table as a domain."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from objectives.arrays import Array, mask_from_text
@@ -11,10 +13,15 @@ from objectives.folds import hold_out
 from objectives.options import DataOptions
 from objectives.spec import Spec
 
+_TRACKS = {"strict": ""}
+
 
 class Table:
     has_cards = False
     shortcuts = False  # They would only trade neurons for weights.
+    tracks: Mapping[str, str] = _TRACKS
+    items = "items"
+    credit = ""
 
     def load(self, options: DataOptions) -> Challenge:
         from objectives.tables.building import table_challenge

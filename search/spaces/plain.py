@@ -15,7 +15,6 @@ from optuna import Trial
 from objectives.activations import ACTIVATIONS
 from objectives.challenge import Challenge
 from objectives.costs import column_of_each_input
-from objectives.integer import ACTIVATIONS_IN_INTEGERS
 from objectives.rules import Rules
 from search.method.packing import room_for
 from search.method.recipe import Recipe
@@ -57,7 +56,7 @@ def choose(trial: Trial, problem: Problem, seed: int, standing: Standing) -> Pla
     with preset(trial, given | _given_drift(number, standing)):
         layers = _suggest_layers(trial, problem, aim, standing)
         activations = tuple(
-            str(trial.suggest_categorical(f"activation{depth}", _activations(problem)))
+            str(trial.suggest_categorical(f"activation{depth}", sorted(problem.activations)))
             for depth in range(len(layers))
         )
         recipe = _suggest_training(trial, problem, Recipe(seed, layers, activations))
@@ -72,25 +71,23 @@ def _is_survey(number: int, standing: Standing) -> bool:
     return number % (6 if standing.smallest == 0 else 30) == _OPENING
 
 
-def _activations(problem: Problem) -> list[str]:
-    usable = ACTIVATIONS_IN_INTEGERS if problem.challenge.rules.integer else ACTIVATIONS
-    return sorted(name for name in problem.activations if name in usable)
-
-
 def _given_params(
     problem: Problem, number: int, standing: Standing, random: np.random.Generator
 ) -> dict[str, Any]:
     """The opening trials try each activation, and later ones vary a good trial's settings."""
-    (rows, columns), known = problem.challenge.train.x.shape, _activations(problem)
+    (rows, columns), known = problem.challenge.train.x.shape, sorted(problem.activations)
     likeliest = _FOR_FEW_COLUMNS if columns <= 8 else _FOR_MANY_COLUMNS
     firsts = [name for name in likeliest if name in known] or known
-    style = _SHARP if (rows > 50 * columns) != (number == 3) else _SMOOTH
-    usual = _USUAL | style | {"balance": _usual_balance(problem.challenge)}
-    usual |= {"after1": "stop", "activation0": firsts[(0 if number == 3 else number) % len(firsts)]}
+    # With few rows for each column, either style may be right, so the opening tries both.
+    styles = [_SHARP] if rows > 150 * columns else [_SHARP, _SMOOTH]
+    styles = styles if rows > 20 * columns else styles[::-1]
+    turn, style = divmod(number, len(styles))
+    usual: dict[str, Any] = _USUAL | styles[style] | {"balance": _usual_balance(problem.challenge)}
+    usual |= {"after1": "stop", "activation0": firsts[turn % len(firsts)]}
     if problem.challenge.rules.cost == "weights":  # Tables differ in how much L1 they bear.
         usual |= _SPARSE | {"root_sparsity": (0.1, 0.17, 0.03)[number % 3]}
         usual["start_width"] = _FIRST_WIDTH * (1 + (len(problem.challenge.classes) > 10))
-        usual["input_noise"] = min(style["input_noise"], 0.1)  # Few weights cannot average it out.
+        usual["input_noise"] = min(usual["input_noise"], 0.1)  # Few weights cannot average it out.
     if _is_survey(number, standing) and standing.promising:
         return usual | standing.promising[0] | {"after1": "stop", "swaps": 0, "length": 2.0}
     if number < _OPENING or not standing.promising:
@@ -117,7 +114,7 @@ def _parents_activations(problem: Problem) -> dict[str, str]:
     """Only a parent's shape is of use: its weights have seen every fold's rows."""
     layers = problem.parent.candidate.network.blocks if problem.parent else ()
     names = {f"activation{depth}": layer[0].activation for depth, layer in enumerate(layers)}
-    return {key: name for key, name in names.items() if name in _activations(problem)}
+    return {key: name for key, name in names.items() if name in sorted(problem.activations)}
 
 
 def _usual_balance(challenge: Challenge) -> float:
@@ -161,7 +158,7 @@ def _tries_no_hidden_layer(challenge: Challenge, number: int, aim: int | None) -
     is_near = not reference or 1 - reference.linear <= 1.1 * (1 - floor) + 3 / len(challenge.train)
     if challenge.rules.cost == "neurons" and aim is not None and aim <= 0:
         return is_near or number % 2 == 0
-    return number in ((0, 3) if is_near else ()) or number % 25 == 9
+    return number in ((0, 1) if is_near else ()) or number % 25 == 9
 
 
 def _suggest_training(trial: Trial, problem: Problem, start: Recipe) -> Recipe:
@@ -172,7 +169,7 @@ def _suggest_training(trial: Trial, problem: Problem, start: Recipe) -> Recipe:
     epochs = _STEPS * max(1, rows / 20_000) ** 0.5 * batch / (0.8 * rows)
     is_lopsided, swaps = _usual_balance(challenge) > 0, challenge.rules.cost != "inputs"
     is_ordered = challenge.reference and challenge.reference.ordered
-    plain = [name for name in _activations(problem) if not ACTIVATIONS[name].repeats]
+    plain = [name for name in sorted(problem.activations) if not ACTIVATIONS[name].repeats]
     return replace(
         start,
         rate=trial.suggest_float("rate", 0.01, 0.1, log=True),
@@ -190,7 +187,7 @@ def _suggest_training(trial: Trial, problem: Problem, start: Recipe) -> Recipe:
         start_epochs=math.ceil(1.5 * epochs),
         retrain_epochs=math.ceil(epochs),
         polish_epochs=math.ceil(epochs * trial.suggest_float("length", 2, 20, log=True)),
-        palette=tuple(plain or _activations(problem)),
+        palette=tuple(plain or sorted(problem.activations)),
         shortcut="all" if problem.shortcuts else "",
     )
 

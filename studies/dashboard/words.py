@@ -59,6 +59,7 @@ SETTINGS = {
     "swaps": "neurons offered a replacement",
     "polish_epochs": "epochs at the last size",
     "leniency": "leniency to hopeless rows",
+    "drift": "noise on drifting inputs",
     "margin": "margin on recall",
     "pool": "batches drawn at a time",
     "spare": "spare width at the start",

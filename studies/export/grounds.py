@@ -51,10 +51,10 @@ def _interchangeable(s: Submission) -> str:
     if not (symmetry := s.spec.symmetry):
         return "None were declared."
     columns = ", ".join(map(text, s.spec.columns[: symmetry.columns]))
-    items = "the cards" if domain_of(s.spec).has_cards else f"the items in {columns}"
+    items = domain_of(s.spec).items
     templates = (*s.recipe.templates, *templates_of(s.trained, symmetry))
     tied = any(kind != "free" for kind, *_ in templates)
     return (
-        f"The search was told, and did not learn, that the order of {items} does not matter. "
-        + (_TIED if tied else "No weights of this network are tied.")
+        f"The search was told, and did not learn, that the order of the {items} does not matter "
+        f"({columns}). " + (_TIED if tied else "No weights of this network are tied.")
     )

@@ -15,12 +15,6 @@ from studies.export.submission import DEAL_FILES, IN_MEMORY, Submission
 from studies.results.terminal import counted
 
 _MOST_CLASSES_IN_A_MATRIX = 30
-_TRACKS = {
-    "strict": "The track is **strict**: the network saw only the training rows, as written.",
-    "augmented": "The track is **augmented**: the network also saw the training rows in other card "
-    "orders and with their suits renamed. Any such row that is in the test file was never drawn; "
-    "test rows that the search was not given could not be left out.",
-}
 _MOVES = {
     "shrink": "removes neurons and retrains",
     "grow": "adds the most promising of many random neurons",
@@ -152,7 +146,7 @@ def _confusion(matrix: list[list[int]], classes: Sequence[str]) -> Iterable[str]
 def _method(s: Submission) -> Iterable[str]:
     yield "## Training"
     yield "Every weight was learned from a random start. `trainer/` holds the whole method."
-    yield _TRACKS[s.recipe.track] if domain_of(s.spec).has_cards else ""
+    yield domain_of(s.spec).tracks[s.recipe.track]
     settings = [(text(name), text(str(value))) for name, value in s.recipe.settings.items()]
     yield table(("Setting", "Value"), settings, numeric=False)
     yield "### The way to this network"
@@ -187,8 +181,7 @@ def _data(s: Submission) -> Iterable[str]:
         "A checksum covers the inputs as little-endian float32, row by row, then the classes as "
         "int32, so a file's header and separators do not change it."
     )
-    if domain_of(s.spec).has_cards and not s.spec.built_in:
-        yield "Poker Hand data: Robert Cattral and Franz Oppacher (doi:10.24432/C5KW38)."
+    yield "" if s.spec.built_in else domain_of(s.spec).credit
 
 
 def _reproducing(s: Submission) -> Iterable[str]:

@@ -10,7 +10,7 @@ from objectives.activations import ACTIVATIONS
 from objectives.challenge import Challenge
 from objectives.errors import FewestError
 from objectives.integer import ACTIVATIONS_IN_INTEGERS
-from objectives.loading import domain_of, load_challenge
+from objectives.loading import domain_for, domain_of, load_challenge
 from objectives.options import DataOptions
 from objectives.spec import Track
 from search.problem import Problem
@@ -133,21 +133,22 @@ class Request:
         track, data = self.track or "strict", self.data
         if data.names_rows:
             return _TABLE_STUDY if data.for_table else track
-        tables = [study for study in studies if data.for_table and study.spec.kind == "table"]
-        names = [study.name for study in tables or studies if study.track == track]
+        alike = self._of_this_domain(studies) if data.for_table else []
+        names = [study.name for study in alike or studies if study.track == track]
         usual = [name for name in names if name in (track, _TABLE_STUDY)]
         return (*usual, *names, track)[0]
 
     def _new_challenge(self, studies: list[Study]) -> Challenge:
         """A track's default study takes its data from the other track's."""
-        if not (self.study or self.data.names_rows):
-            for study in studies:
-                if study.spec.kind == "poker":
-                    return as_asked(study, self.data)
+        if not (self.study or self.data.names_rows) and (alike := self._of_this_domain(studies)):
+            return as_asked(alike[0], self.data)
         return load_challenge(self.data)
 
+    def _of_this_domain(self, studies: list[Study]) -> list[Study]:
+        return [study for study in studies if domain_of(study.spec) is domain_for(self.data)]
+
     def _check(self, challenge: Challenge) -> None:
-        if self.track == "augmented" and not domain_of(challenge).has_cards:
+        if self.track and self.track not in domain_of(challenge).tracks:
             raise FewestError("the augmented track reorders cards, so it is for poker only")
         if not set(self._activation_names()) <= set(usable := _usable(challenge)):
             raise FewestError(f"--integer works with --activations {','.join(usable)} only")
