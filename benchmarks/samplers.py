@@ -1,7 +1,7 @@
 """The three samplers on equal time, through real searches.
 
-In a real search most trials are not the sampler's to choose. Here every trial is, and none builds
-on another.
+In a real search most trials are not the sampler's to choose. Here every trial is but the first,
+which takes the usual start and is not scored. None builds on another.
 
     python -m benchmarks.samplers [--train F --test F] [--minutes 2] [--seeds 5] [--jobs 2]
 """
@@ -35,11 +35,11 @@ class Outcome(NamedTuple):
 
 
 def sampled_trial(*arguments: Any) -> Iterator[Any]:
-    """The real trial, in a study whose every turn is the sampler's."""
+    """The real trial, in a study whose every turn after the first is the sampler's."""
     from search.spaces import turns
     from search.trial import run_trial
 
-    turns.OPENING, turns.TURNS = 0, ("sample",)
+    turns.OPENING, turns.TURNS = 1, ("sample",)
     return run_trial(*arguments)
 
 
@@ -53,7 +53,7 @@ def search(db: Path, **options: object) -> Outcome:
         | {"PYTHONPATH": str(Path(__file__).parents[1])},
         check=False,  # A search in which nothing passes is a result too.
     )
-    entries = ranking.board(open_study(db), ranking.EVERYTHING)
+    entries = [each for each in ranking.board(open_study(db), ranking.EVERYTHING) if each.trial]
     passes = [
         penalised(entry.hidden_neurons, entry.train_errors + entry.test_errors)
         for entry in entries

@@ -54,6 +54,7 @@ class Shrinker:
         self.near = 3 * allowed + len(trainer.y) / 5000  # Errors that more training may remove.
         self.regrows, self.loosened, self.stride = self.recipe.regrows, 0, math.inf
         self.has_trimmed, self.skips = False, self.recipe.skips
+        self.periodic = next((n for n in self.recipe.palette if ACTIVATIONS[n].repeats), None)
         self.closest: State | None = None  # The best of the removals that nearly fitted.
 
     def run(self, parent: Step | None = None) -> Iterator[Progress | Step]:
@@ -114,7 +115,7 @@ class Shrinker:
 
     def _repairs(self, model: Model, ceiling: int) -> Iterator[tuple[str, Model]]:
         """What to try, in order, on a model that does not fit."""
-        if not self.recipe.grows:
+        if not (self.recipe.grows and self.trainer.network(model).finite):
             return
         if periodic := self._with_period(model):
             yield "period", periodic
@@ -144,7 +145,8 @@ class Shrinker:
             first, self.skips = max(0, min(self.skips, len(options) - 1)), 0
             for smaller in options[first : first + self.recipe.tries]:
                 tried = yield from self._try(state, "shrink", smaller)
-                if tried.errors < 10 * self.near:
+                # A period can stand in for what was removed. New neurons alone would memorise.
+                if self.periodic and tried.errors < 10 * self.near:
                     tried = yield from self._repair(tried, model.size - 1)
                 if self._fits(tried):
                     return tried
@@ -196,11 +198,10 @@ class Shrinker:
         return grown(model, sample, names, room, trainer.symmetry, trainer.random)
 
     def _with_period(self, model: Model) -> Model | None:
-        for name in self.recipe.palette:
-            if ACTIVATIONS[name].repeats:
-                x, y = self.trainer.draw(ROWS // 4)
-                return with_period(model, x, y, name, self.trainer.random)
-        return None
+        if not self.periodic:
+            return None
+        x, y = self.trainer.draw(ROWS // 4)
+        return with_period(model, x, y, self.periodic, self.trainer.random)
 
     def _fits(self, state: State) -> bool:
         return state.errors <= self.allowed

@@ -14,7 +14,7 @@ from objectives.activations import ACTIVATIONS
 from objectives.challenge import Challenge
 from objectives.symmetry import Symmetry
 from search.method.recipe import Recipe
-from search.method.tying import Template, make_orbit, readable
+from search.method.tying import Template, make_orbit
 from search.method.wiring import SPARE
 from search.problem import Problem
 from search.spaces.effort import allowance, epoch_effort, weights_of
@@ -23,6 +23,11 @@ from search.spaces.standing import Standing
 FIRST_LAYERS = ("grown", "tied", "plain")
 _BATCH = 512
 _MOST_TEMPLATES = {"pair": 2, "single": 2, "whole": 2, "free": 4}  # For each field.
+_USUAL: dict[str, Any] = {
+    **{"rate": 0.015, "decay": 1e-4, "block": 256, "boost": 0.1, "shortcut": True},
+    **{"start_steps": 25_000, "retrain_steps": 7500, "tries": 1, "loosenings": 1, "regrows": 1},
+}
+_USUAL_PLAIN: dict[str, Any] = {"first_layer": "plain", "sparsity": 3e-3, "block": 32, "boost": 0}
 
 
 def suggest_recipe(trial: Trial, problem: Problem, seed: int, standing: Standing) -> Recipe:
@@ -61,21 +66,19 @@ def suggest_recipe(trial: Trial, problem: Problem, seed: int, standing: Standing
 
 def usual_params(problem: Problem) -> dict[str, Any]:
     """General priors: grow tied bumps from nothing, or without bumps, shrink two wide layers."""
-    common = {"decay": 1e-4, "tries": 1, "shortcut": True, "loosenings": 1, "rate": 0.015}
+    symmetry = problem.challenge.symmetry
+    assert symmetry
     if bumps := [name for name in problem.activations if ACTIVATIONS[name].bump]:
         growing = {"first_layer": "grown", "activation0": bumps[0], "grows": 4, "regrows": 0}
-        lengths = {"start_steps": 3000, "retrain_steps": 5000}
-        return common | growing | lengths | {"block": 256, "boost": 0.1}
+        return _USUAL | growing | {"start_steps": 3000, "retrain_steps": 5000}
     name, rules = problem.activations[0], problem.challenge.rules
-    common |= {"depth": min(2, rules.max_depth), "activation0": name, "activation1": name}
-    common |= {"start_steps": 25_000, "retrain_steps": 7500, "regrows": 1}
+    deep = _USUAL | {"depth": min(2, rules.max_depth), "activation0": name, "activation1": name}
     if problem.track == "augmented":  # Its rows teach the symmetry, so nothing need be tied.
-        widths = {f"width{layer}": min(32, rules.max_width) for layer in (0, 1)}
-        return common | widths | {"first_layer": "plain", "sparsity": 3e-3, "block": 32, "boost": 0}
-    fields = readable(problem.challenge.symmetry)[:-1]
+        return deep | _USUAL_PLAIN | _widths([min(32, rules.max_width)] * 2)
+    fields = symmetry.fields
     most = {f"{kind}s_on_{field}": n for kind, n in _MOST_TEMPLATES.items() for field in fields}
     tied = {"first_layer": "tied", "reads_all": False, "width1": min(8, rules.max_width)}
-    return common | most | tied | {"block": 256, "boost": 0.1}
+    return deep | most | tied
 
 
 def far_flung_params(problem: Problem, visit: int, random: np.random.Generator) -> dict[str, Any]:
@@ -89,7 +92,7 @@ def far_flung_params(problem: Problem, visit: int, random: np.random.Generator) 
 
 def given_params(layers: tuple[int, ...]) -> dict[str, Any]:
     """A plain start of exactly these widths."""
-    return {"first_layer": "plain", "depth": len(layers)} | _widths(list(layers))
+    return _USUAL | _USUAL_PLAIN | {"depth": len(layers)} | _widths(list(layers))
 
 
 def epochs_for(steps: int, challenge: Challenge) -> int:

@@ -25,6 +25,7 @@ TURNS = (
     "explore",  # A deep or wide start.
 )
 _CONTINUING = ("polish", "shrink", "mend")
+_NAMES = ("polish", "sample", "shrink", "usual", "mend", "explore")  # As studies store them.
 _CONTENDERS = 24  # The stored networks among which a parent is drawn.
 _NEAR_MISSES, _NEAR = 4, 0.01  # How many are considered, and how far below the floor.
 _SKIPS = 5  # Trials that continue one network begin with different removals.
@@ -45,21 +46,16 @@ def choose(
     elif turn in _CONTINUING and not parent:
         turn = "usual"
     with preset(trial, {"turn": turn}):
-        trial.suggest_categorical("turn", TURNS)
+        trial.suggest_categorical("turn", _NAMES)
     if parent:
         return _build_on(parent, turn, trial, problem, seed, standing)
     params = tied.usual_params(problem) if turn == "usual" else {}
     if problem.start:
-        params = _any_start(params) | tied.given_params(problem.start)
+        params = tied.given_params(problem.start)
     elif turn == "explore":
         params = tied.far_flung_params(problem, visit, random)
     with preset(trial, params):
         return tied.suggest_recipe(trial, problem, seed, standing), None
-
-
-def _any_start(params: dict[str, object]) -> dict[str, object]:
-    """Those of the usual settings that suit a start of any shape."""
-    return {name: params[name] for name in ("rate", "decay", "tries")} | {"start_steps": 25_000}
 
 
 def _stored_parent(turn: str, problem: Problem, random: np.random.Generator) -> Parent | None:
@@ -136,7 +132,6 @@ def _build_on(
         further_epochs=0 if turn == "shrink" else epochs,
         retrain_epochs=epochs if turn == "shrink" else recipe.retrain_epochs,
         regrows=min(recipe.regrows, 1),
-        loosenings=0,
         keeps_misses=True,
         ceiling=tied.ceiling_for(problem, standing),
     )

@@ -38,7 +38,7 @@ def quadrants(seed=0, rows=512):
 def test_the_first_step_follows_the_true_gradient_of_every_learned_value(challenge):
     mixed = (Template("pair", "rank", "periodic", 1.5), *TEMPLATES[1:])
     recipe = replace(TIED, templates=mixed, shortcut="all")
-    trainer = make_trainer(recipe, challenge, challenge.train, [])
+    trainer = make_trainer(recipe, challenge)
     optimiser, (x, y) = Optimiser(trainer.start()), trainer.draw(512)
     optimiser.run(x[None], y[None], 1, 0.0, 0.0)
     packing, values = optimiser.packing, optimiser.values.astype(float)
@@ -111,7 +111,9 @@ def test_the_augmented_stream_holds_no_test_row(challenge):
     # Every other order of every training row, and five training rows as they are.
     hands = np.vstack([orders[0][:5], *orders[1:]]).reshape(-1, 10)
     test = Rows(hands, classify(hands))
-    trainer = make_trainer(replace(TIED, track="augmented"), challenge, train, [test])
+    trainer = make_trainer(
+        replace(TIED, track="augmented"), replace(challenge, train=train, test=test)
+    )
     x, y = trainer.draw(100_000)
     hands = np.rint(x.T * trainer.scaling.spread + trainer.scaling.centre).astype(np.int8)
     seen = {hand.tobytes() for hand in np.vstack([hands, trainer.check[0]])}
@@ -121,13 +123,14 @@ def test_the_augmented_stream_holds_no_test_row(challenge):
 
 
 def test_the_strict_stream_holds_only_training_rows(challenge):
-    trainer = make_trainer(TIED, challenge, challenge.train, [challenge.test])
+    trainer = make_trainer(TIED, challenge)
     written = {row.tobytes() for row in trainer.scaled(challenge.train.x).T}
     assert all(row.tobytes() in written for row in trainer.draw(20_000)[0].T)
 
 
 def test_a_diverged_network_is_labelled_and_does_not_pass(challenge):
     wild = Recipe(0, (8, 8), ("relu", "relu"), rate=1e30, start_epochs=20)
+    wild = replace(wild, palette=("relu",), grows=2, ceiling=20)
     (step,) = steps(follow(wild, challenge))
     candidate = score(step, challenge)
     assert candidate.diverged
