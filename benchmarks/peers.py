@@ -5,7 +5,7 @@ per core and, unlike Fewest, the test rows as their validation set.
 
     python -m benchmarks.peers [--train F --test F] [--minutes 10]
 
-Runs Fewest's long search and then each peer, and draws docs/images/race.png.
+Runs Fewest's long search and then each peer, and draws race.png.
 """
 
 import argparse
@@ -211,7 +211,7 @@ def draw(ours: list[tuple[float, int]], peers: dict[str, Any], seconds: float) -
     axes.set_yticks([10, 20, 50, 100, 200, 500, 1000], labels=[10, 20, 50, 100, 200, 500, 1000])
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="outside upper left", frameon=False)
-    figure.savefig(Path(__file__).parents[1] / "docs" / "images" / "race.png")
+    figure.savefig("race.png")
 
 
 if __name__ == "__main__":

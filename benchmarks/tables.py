@@ -101,7 +101,7 @@ def compare(folder: Path, table: str, seed: int, minutes: float) -> Run:
             neurons=leader.hidden_neurons if leader else math.inf,
             matched_s=min(times, default=60 * minutes) - spent["import"],
             import_s=spent["import"],
-            compile_share=spent["compile"] / (60 * minutes),
+            compile_share=spent.get("compile", 0) / (60 * minutes),
             verdict=study.scorecard(leader).verdict if leader else "no pass",
         )
     print(run, file=sys.stderr, flush=True)

@@ -26,7 +26,7 @@ from search.spaces.standing import Standing
 from search.trial import run_trial
 from tests.conftest import ROOT
 
-LINEAR, HIDDEN = 0, 1  # With no reference to say otherwise, the first trial has no hidden layer.
+LINEAR, HIDDEN = 0, 2  # With no reference to say otherwise, the first trials have no hidden layer.
 
 
 def table(label, columns=2, rows=400, floor=93, **rules):
@@ -191,7 +191,7 @@ def test_trials_of_any_activation_and_size_share_one_compile(tmp_path):
     script = """
 from tests.search.judging.test_folds import band, run, table
 from objectives.activations import ACTIVATIONS
-for number in (1, 2, 4):
+for number in (2, 3, 4):
     run(table(band, max_width=8, max_epochs=600), number, activations=tuple(ACTIVATIONS))
 """
     environment = os.environ | {"XLA_FLAGS": f"--xla_dump_to={tmp_path}"}
