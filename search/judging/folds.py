@@ -43,17 +43,17 @@ class _Contest:
         """Find the lowest rung that passes. A survey then fills in the rest of the curve."""
         self._begin(plan.recipe)
         sizes = [size for size in plan.recipe.rungs if plan.aim is None or size <= plan.aim]
-        # About half a standard deviation of one fold's errors, scaled up to all the rows.
-        hopeful = self.allowed + 0.5 * math.sqrt(self.allowed * len(self.folds.descents))
+        doubt = math.sqrt(self.allowed * len(self.folds.descents))  # Of one fold, scaled up.
         skipped: list[int] = []
+        misses = 0
         for size in sizes:  # The first fold scouts ahead, and the others follow where it fails.
             scout = yield from self.folds.at(size, most_folds=1)
-            if scout.errors <= hopeful and size != sizes[-1]:
+            if scout.errors <= self.allowed + doubt / 2 and size != sizes[-1]:
                 skipped.append(size)
             elif (yield from self._consider(size)):
                 skipped = []
-            else:
-                break
+            elif (misses := misses + 1) > 1 or scout.errors > self.allowed + 2 * doubt:
+                break  # Errors do not rise evenly as a network shrinks, so one near miss is let by.
         for size in reversed(skipped):
             if (yield from self._consider(size)):
                 break

@@ -31,6 +31,8 @@ _USUAL = {"rate": 0.04, "decay": 0.003, "length": 4.0, "spare": 0.5, "swaps": 0,
 _SPARSE = {"rate": 0.02, "decay": 0.02, "swaps": 2}  # Where weights are counted.
 _FIRST_WIDTH = 16
 _OPENING = 4
+_FIRST_SURVEY = 8
+_LEAST_DEEP = 6  # Fewer neurons than this are not worth splitting into layers.
 _DRIFT = 2.0  # Later rows may wander further than the file's own stretches did.
 _LOPSIDED = 20  # Rows of the commonest class for each one of a rare class.
 _KEPT = 0.65  # The chance that each setting is inherited.
@@ -68,7 +70,7 @@ def choose(trial: Trial, problem: Problem, seed: int, standing: Standing) -> Pla
 
 
 def _is_survey(number: int, standing: Standing) -> bool:
-    return number % (6 if standing.smallest == 0 else 30) == _OPENING
+    return number % (10 if standing.smallest == 0 else 40) == _FIRST_SURVEY
 
 
 def _given_params(
@@ -89,7 +91,9 @@ def _given_params(
         usual["start_width"] = _FIRST_WIDTH * (1 + (len(problem.challenge.classes) > 10))
         usual["input_noise"] = min(usual["input_noise"], 0.1)  # Few weights cannot average it out.
     if _is_survey(number, standing) and standing.promising:
-        return usual | standing.promising[0] | {"after1": "stop", "swaps": 0, "length": 2.0}
+        quick = {"after1": "stop", "swaps": 0, "length": 2.0}
+        best = usual | standing.promising[0] | quick
+        return best if best["activation0"] in firsts else best | {"activation0": firsts[0]}
     if number < _OPENING or not standing.promising:
         return usual
     good = standing.promising[random.integers(len(standing.promising))]
@@ -141,11 +145,15 @@ def _suggest_layers(
     elif rules.cost != "neurons":
         width = trial.suggest_int("start_width", _FIRST_WIDTH // 2, 4 * _FIRST_WIDTH, log=True)
     elif aim is None:
-        width = max(_FIRST_WIDTH, (2 + 2 * (trial.number > _OPENING)) * standing.smallest * 2 // 3)
+        width = max(
+            _FIRST_WIDTH, (2 + 2 * (trial.number > _FIRST_SURVEY)) * standing.smallest * 2 // 3
+        )
     else:
         width = min(math.ceil(aim * (1 + spare)), room_for(aim + 1))
     layers = [min(max(width, 1), rules.max_width)]
-    while len(layers) < min(rules.max_depth, 1 + trial.number // 10):
+    # Each depth needs compiled loops of its own, so only a long search goes deep.
+    deepest = 1 if aim is not None and aim < _LEAST_DEEP else 1 + (trial.number + 30) // 50
+    while len(layers) < min(rules.max_depth, deepest):
         if trial.suggest_categorical(f"after{len(layers)}", ["stop", "deeper"]) == "stop":
             break
         layers.append(max(1, layers[-1] // 2))
@@ -205,10 +213,9 @@ def _rungs(top: int, aim: int | None) -> tuple[int, ...]:
     """Long strides down to the aim, and short ones after it."""
     rungs = [top]
     while (last := rungs[-1]) > 1:
-        if aim is not None and last > aim:
-            rungs.append(max(aim, 1, min(last - 1, round(0.75 * last))))
-        else:
-            rungs.append(min(last - 1, round((0.8 if aim is None else 0.92) * last)))
+        is_far = aim is None or last > aim
+        lower = max(round(0.75 * last), aim or 1) if is_far else round(0.92 * last)
+        rungs.append(min(last - 1, lower))
     return tuple(rungs)
 
 

@@ -129,7 +129,7 @@ def test_a_pass_that_fresh_folds_do_not_bear_out_is_no_pass(shrunk, monkeypatch)
 
 def test_a_survey_keeps_a_network_of_each_size_that_betters_the_smaller_ones():
     ring = table(lambda x: (x**2).sum(axis=1) < 0.6, max_width=6)
-    found = {c.network.hidden_neurons: c for c in only(Candidate, run(ring, 4, smallest=9)[0])}
+    found = {c.network.hidden_neurons: c for c in only(Candidate, run(ring, 8, smallest=9)[0])}
     assert len(found) > 2 and not found[1].passed and found[max(found)].passed
     assert found[1].validation_errors == max(each.validation_errors for each in found.values())
 
@@ -191,7 +191,7 @@ def test_trials_of_any_activation_and_size_share_one_compile(tmp_path):
     script = """
 from tests.search.judging.test_folds import band, run, table
 from objectives.activations import ACTIVATIONS
-for number in (2, 3, 4):
+for number in (2, 3, 8):
     run(table(band, max_width=8, max_epochs=600), number, activations=tuple(ACTIVATIONS))
 """
     environment = os.environ | {"XLA_FLAGS": f"--xla_dump_to={tmp_path}"}
