@@ -136,9 +136,9 @@ def test_a_survey_keeps_a_network_of_each_size_that_betters_the_smaller_ones():
 
 def test_memorising_the_training_rows_does_not_pass():
     coin = np.random.default_rng(1).random(800) < 0.5
-    events, reason = run(table(lambda x: coin, columns=600, max_epochs=400), 3)
+    events, reason = run(table(lambda x: coin, columns=1500, max_epochs=400), LINEAR)
     (closest,) = only(Candidate, events)
-    assert closest.train_errors < 50 and closest.validation_errors > 150
+    assert closest.train_errors <= 28 and closest.validation_errors > 150
     assert not closest.passed and reason.startswith("never reached 93%")
 
 
@@ -174,7 +174,7 @@ def test_the_space_keeps_to_the_limits(sampler):
     study = optuna.create_study()
     for number in range(60):
         study.sampler = make_sampler(sampler, number)
-        standing = Standing(None if number < 12 else 3, [{"after1": "deeper"}], number)
+        standing = Standing(None if number < 12 else 9, [{"after1": "deeper"}], number)
         plan = plain.choose(trial := study.ask(), problem, number, standing)
         recipe = plan.recipe
         study.tell(trial, -len(recipe.layers))
@@ -182,7 +182,7 @@ def test_the_space_keeps_to_the_limits(sampler):
         assert max(recipe.layers, default=0) <= 5
         assert recipe.start_epochs + recipe.retrain_epochs + recipe.polish_epochs <= 90
         assert recipe.activations == ("tanh",) * len(recipe.layers)
-        assert plan.aim is None or plan.aim in recipe.rungs or not recipe.layers
+        assert plan.aim is None or plan.aim >= recipe.rungs[-1]
     assert depths == {0, 1, 2}
 
 
