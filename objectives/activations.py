@@ -92,4 +92,19 @@ ACTIVATIONS = {
         c="z < 0 ? -z : z",
         even=True,
     ),
+    "square": Activation(
+        "z * z",
+        arrays=lambda xp, z: z * z,
+        keras=lambda keras, z: keras.layers.Multiply()([z, z]),
+        onnx=(("Mul", "z", "z"),),
+        c="z * z",
+        even=True,
+    ),
+    "sine": Activation(
+        "sin(z)",
+        arrays=lambda xp, z: xp.sin(z),
+        keras=lambda keras, z: keras.ops.sin(z),
+        onnx=(("Sin", "z"),),
+        c="fewest_sin(z)",
+    ),
 }

@@ -8,11 +8,11 @@ import numpy as np
 from objectives.challenge import Rows
 from objectives.network import Block, Network
 from search.method.model import Model
-from search.method.optimiser import Optimiser
+from search.method.optimiser import Optimiser, Pace
 from search.method.tying import make_orbit
 
 # Keras's defaults, and the range of its "uniform" initialiser.
-_BATCH, _RATE, _BETAS, _INITIAL_RANGE = 32, 1e-3, (0.9, 0.999), 0.05
+_BATCH, _PACE, _BETAS, _INITIAL_RANGE = 32, Pace(rate=1e-3), (0.9, 0.999), 0.05
 
 
 def train_plainly(rows: Rows, layers: Sequence[int], classes: int, seed: int) -> Iterator[Network]:
@@ -30,7 +30,7 @@ def train_plainly(rows: Rows, layers: Sequence[int], classes: int, seed: int) ->
     while True:
         order = random.permutation(len(rows))[: steps * batch].reshape(steps, batch)
         xs = np.ascontiguousarray(rows.x[order].swapaxes(1, 2), np.float32)
-        model = optimiser.run(xs, rows.y[order].astype(np.int32), steps, _RATE, _RATE)
+        model = optimiser.run(xs, rows.y[order].astype(np.int32), steps, _PACE, _PACE)
         yield Network(
             tuple(matrix[:, :-1].T for matrix in model.weights),
             tuple(matrix[:, -1] for matrix in model.weights),

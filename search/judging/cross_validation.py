@@ -18,7 +18,7 @@ from search.method.recipe import Recipe
 from search.method.shrinking import Step, Training
 
 _SEEDS = 3  # A recipe without rungs may fail to fit, which the training rows alone show.
-_DOUBT = 1.5  # Standard deviations by which the first folds may be over their share of errors.
+_DOUBT = 1.2  # Standard deviations by which the first folds may be over their share of errors.
 
 
 class Descent:
@@ -26,17 +26,19 @@ class Descent:
 
     def __init__(self, recipe: Recipe, challenge: Challenge, check: Array) -> None:
         self.recipe, self.challenge, self.check = recipe, challenge, check
+        # A way of several rungs is shared by them all, so each is polished on a branch of its own.
+        self._branches = len(recipe.rungs) > 1 and recipe.polish_epochs > 0
+        way = replace(recipe, polish_epochs=0) if self._branches else recipe
         seeds = range(recipe.seed, recipe.seed + (1 if recipe.rungs else _SEEDS))
         self._events: Iterator[Progress | Step] = chain.from_iterable(
-            follow(replace(recipe, seed=seed, polish_epochs=0), challenge, unseen=check)
-            for seed in seeds
+            follow(replace(way, seed=seed), challenge, unseen=check) for seed in seeds
         )
         self._steps: list[tuple[int, Step]] = []
 
     def at(self, size: int) -> Training[Step]:
         """The network that the recipe would end with, if `size` were its last rung."""
         step = yield from self._down_to(size)
-        if self.recipe.polish_epochs:
+        if self._branches:
             return (yield from polished(step, size, self.recipe, self.challenge, self.check))
         return step
 
@@ -50,6 +52,8 @@ class Descent:
                 self._steps.append((cost_of(event.network, self.challenge), event))
             else:
                 yield event
+        if len(self.recipe.rungs) == 1:
+            self._events = iter(())  # Its trainer holds several numbers for every row.
         return found[0]
 
 
@@ -87,18 +91,56 @@ class Validation:
     recalls: list[float | None]
     steps: list[Step]
 
+    def pooled_with(self, other: "Validation") -> "Validation":
+        """The mean of this and another deal of the folds."""
+        pairs = zip(self.recalls, other.recalls, strict=True)
+        return replace(
+            self,
+            errors=math.ceil((self.errors + other.errors) / 2),
+            complete=self.complete and other.complete,
+            accuracies=[*self.accuracies, *other.accuracies],
+            recalls=[None if a is None or b is None else (a + b) / 2 for a, b in pairs],
+            steps=[*self.steps, *other.steps],
+        )
+
+
+class LearningCurve:
+    """One network's progress, which stands for that of all the networks of a trial."""
+
+    def __init__(self) -> None:
+        self._last: Progress | None = None
+        self._owner: object = None
+
+    def reported(self, training: Training[Step], owner: object = None) -> Training[Step]:
+        """Other training repeats the last point, which still gives the caller a chance to stop."""
+        while True:
+            try:
+                progress = next(training)
+            except StopIteration as end:
+                step: Step = end.value
+                return step
+            if not self._last:
+                self._last, self._owner = progress, owner
+            elif owner is self._owner and progress.epoch > self._last.epoch:
+                self._last = progress
+            yield self._last
+
 
 class CrossValidation:
-    def __init__(self, recipe: Recipe, challenge: Challenge, repeat: int = 0) -> None:
+    """`hardness` is each row's expected share of the errors, by which a few folds stand for all."""
+
+    def __init__(
+        self,
+        recipe: Recipe,
+        challenge: Challenge,
+        curve: LearningCurve,
+        hardness: Array,
+        repeat: int = 0,
+    ) -> None:
         folds = fold_indices(challenge, repeat=repeat)
-        first = recipe.seed % len(
-            folds
-        )  # One fold may be harder than the rest, so they take turns.
-        self.challenge, folds = challenge, folds[first:] + folds[:first]
-        self.descents = [Descent(recipe, challenge, check) for _, check in folds]
-        # Only the first fold's progress is reported, so that a learning curve is one network's.
-        self._shown = self.descents[0] if repeat == 0 else None
-        self.progress: Progress | None = None
+        first = recipe.seed % len(folds)  # One may be harder than the rest, so they take turns.
+        self.challenge, self._curve, self._hardness = challenge, curve, hardness
+        self.descents = [Descent(recipe, challenge, c) for _, c in folds[first:] + folds[:first]]
         self._scored: dict[tuple[int, int], tuple[Step, Array]] = {}
 
     def at(
@@ -108,37 +150,26 @@ class CrossValidation:
         train, steps, answers, wrong = self.challenge.train, [], [], []
         for number, descent in enumerate(self.descents[:most_folds]):
             if (number, size) not in self._scored:
-                step = yield from self.reported(descent.at(size), descent is self._shown)
+                step = yield from self._curve.reported(descent.at(size), descent)
                 x = train.x.take(descent.check, axis=0)
                 self._scored[number, size] = step, step.network.predict(x)
             step, called = self._scored[number, size]
             steps.append(step)
             answers.append(called)
             wrong.append(called != train.y[descent.check])
-            errors, share = sum(map(np.sum, wrong)), sum(map(len, wrong)) / len(train)
+            checked = np.concatenate([each.check for each in self.descents[: len(steps)]])
+            is_last = len(steps) == len(self.descents)
+            errors, share = sum(map(np.sum, wrong)), 1 if is_last else self._hardness[checked].sum()
             if errors > self._most_errors(bar, share):
                 break
-        true = np.concatenate([train.y[each.check] for each in self.descents[: len(steps)]])
         return Validation(
             size=size,
             errors=math.ceil(errors / share),
-            complete=len(steps) == len(self.descents),
+            complete=is_last,
             accuracies=[1 - float(each.mean()) for each in wrong],
-            recalls=recalls(true, np.concatenate(answers), len(self.challenge.classes)),
+            recalls=recalls(train.y[checked], np.concatenate(answers), len(self.challenge.classes)),
             steps=steps,
         )
-
-    def reported(self, training: Training[Step], shown: bool = False) -> Training[Step]:
-        """Other training repeats the last point, which still gives the caller a chance to stop."""
-        while True:
-            try:
-                progress = next(training)
-            except StopIteration as end:
-                step: Step = end.value
-                return step
-            if not self.progress or (shown and progress.epoch > self.progress.epoch):
-                self.progress = progress
-            yield self.progress
 
     def _most_errors(self, bar: float, share: float) -> float:
         """How many errors this share of the rows may hold, if all are to hold `bar`."""

@@ -5,12 +5,15 @@ from collections.abc import Generator
 from dataclasses import replace
 from typing import TypeVar
 
+import numpy as np
+
+from objectives.arrays import Array
 from objectives.costs import cost_of
 from objectives.folds import STORED_REPEATS
 from objectives.scorecard import rows_short
 from objectives.scoring import count_errors
 from search.events import Candidate, Event, FoldScores, Miss
-from search.judging.cross_validation import CrossValidation, Validation, polished
+from search.judging.cross_validation import CrossValidation, LearningCurve, Validation, polished
 from search.method.following import follow
 from search.method.recipe import Recipe
 from search.method.retraining import retraining_recipe
@@ -29,6 +32,14 @@ def judge(plan: Plan, problem: Problem, standing: Standing) -> Judging[Miss | No
     return contest.miss()
 
 
+def _hardness(problem: Problem) -> Array:
+    """Each row's expected share of a network's errors. Most fall where the leader's do."""
+    train, leaders = problem.challenge.train, problem.archive.passing(1)
+    wrong = leaders[0].network.predict(train.x) != train.y if leaders else np.zeros(len(train))
+    expected = wrong + (0.3 * wrong.sum() + 10) / len(train)
+    return np.asarray(expected / expected.sum())
+
+
 class _Contest:
     """One trial against the study's leader and its curve."""
 
@@ -37,29 +48,37 @@ class _Contest:
         self.allowed = self.challenge.rules.allowed_in_folds(len(self.challenge.train))
         self.leader = math.inf if standing.smallest is None else standing.smallest
         self.tried: list[Validation] = []
-        self.passed = False
+        self.passed, self.learning = False, LearningCurve()
+        self.is_first, self.hardness = standing.trials == 0, _hardness(problem)
+        self._validations: dict[tuple[Recipe, int], CrossValidation] = {}
 
     def by_rungs(self, plan: Plan) -> Judging[None]:
         """Find the lowest rung that passes. A survey then fills in the rest of the curve."""
-        self._begin(plan.recipe)
         sizes = [size for size in plan.recipe.rungs if plan.aim is None or size <= plan.aim]
-        doubt = math.sqrt(self.allowed * len(self.folds.descents))  # Of one fold, scaled up.
-        skipped: list[int] = []
-        misses = 0
-        for size in sizes:  # The first fold scouts ahead, and the others follow where it fails.
-            scout = yield from self.folds.at(size, most_folds=1)
-            if scout.errors <= self.allowed + doubt / 2 and size != sizes[-1]:
-                skipped.append(size)
-            elif (yield from self._consider(size)):
-                skipped = []
-            elif (misses := misses + 1) > 1 or scout.errors > self.allowed + 2 * doubt:
-                break  # Errors do not rise evenly as a network shrinks, so one near miss is let by.
-        for size in reversed(skipped):
-            if (yield from self._consider(size)):
-                break
+        if plan.aim is None:
+            yield from self._lowest_pass(plan, sizes)
+        elif (yield from self._consider(plan.recipe_for(sizes[0]), sizes[0])) and sizes[1:]:
+            yield from self._lowest_pass(plan, sizes[1:])
         for size in sizes if plan.surveys else ():
             if all(each.size != size for each in self.tried):
-                yield from self._consider(size)
+                yield from self._consider(plan.recipe_for(size), size)
+
+    def _lowest_pass(self, plan: Plan, sizes: list[int]) -> Judging[None]:
+        """One fold brackets the answer. All then go from there: down if it passes, or else up."""
+        doubt = math.sqrt(self.allowed * (self.challenge.folds or 1))  # Of one fold, scaled up.
+        hopeful, hopeless = 0, len(sizes)
+        while hopeless - hopeful > 1:
+            size = sizes[middle := (hopeful + hopeless) // 2]
+            scout = yield from self._folds(plan.recipe_for(size)).at(size, most_folds=1)
+            if scout.errors <= self.allowed + doubt:
+                hopeful = middle
+            else:
+                hopeless = middle
+        passes = yield from self._consider(plan.recipe_for(sizes[hopeful]), sizes[hopeful])
+        for size in sizes[hopeful + 1 :] if passes else reversed(sizes[:hopeful]):
+            for_curve = size == sizes[0] and not self.curve
+            if (yield from self._consider(plan.recipe_for(size), size, for_curve)) != passes:
+                break
 
     def by_wiring(self, recipe: Recipe) -> Judging[None]:
         """Shrink on all the training rows, and then train the wiring afresh on each fold."""
@@ -71,28 +90,34 @@ class _Contest:
                 yield event
         for size, step in sorted(found.items())[:2]:
             if not self.passed and step.network.finite and (step.fits or not self.curve):
-                self._begin(retraining_recipe(step.recipe, step.network, self.challenge.symmetry))
-                yield from self._consider(size, step)
+                afresh = retraining_recipe(step.recipe, step.network, self.challenge.symmetry)
+                yield from self._consider(afresh, size, whole=step)
 
-    def _begin(self, recipe: Recipe) -> None:
-        self.recipe, self.folds = recipe, CrossValidation(recipe, self.challenge)
-        repeat = 1 + recipe.seed % (STORED_REPEATS - 1)
-        self.fresh = CrossValidation(
-            replace(recipe, seed=recipe.seed + 100), self.challenge, repeat
-        )
+    def _folds(self, recipe: Recipe, repeat: int = 0) -> CrossValidation:
+        if (recipe, repeat) not in self._validations:
+            folds = CrossValidation(recipe, self.challenge, self.learning, self.hardness, repeat)
+            self._validations[recipe, repeat] = folds
+        return self._validations[recipe, repeat]
 
-    def _consider(self, size: int, whole: Step | None = None) -> Judging[bool]:
-        """Keep a network of this size if it is worth it. Returns whether the size passes."""
+    def _consider(
+        self, recipe: Recipe, size: int, for_curve: bool = True, whole: Step | None = None
+    ) -> Judging[bool]:
+        """Keep a network of this size if it is worth it. Returns whether the size passes.
+
+        One that cannot lead is worth it only `for_curve`.
+        """
         rivals = [errors for cost, errors in self.curve.items() if cost <= size]
-        bar = max(min(rivals, default=math.inf) - 1, self.allowed if size < self.leader else -1)
-        result = yield from self.folds.at(size, max(bar, 0))
-        if self._passes(result) and result.errors <= bar and size <= self.leader:
-            result = yield from self._confirmed(result, bar)
+        to_improve = min(rivals, default=math.inf) - 1 if for_curve else -1
+        bar = max(to_improve, self.allowed if size < self.leader else -1)
+        result = yield from self._folds(recipe).at(size, max(bar, 0))
+        may_lead = self._passes(result) and result.errors <= bar and size <= self.leader
+        if may_lead and self._could_be_luck(result):
+            result = yield from self._confirmed(recipe, result, bar)
         self.tried.append(result)
         yield FoldScores(size, result.accuracies)
         if not result.complete or result.errors > bar:
             return self._passes(result)
-        whole = whole or (yield from self.folds.reported(self._on_all_rows(result)))
+        whole = whole or (yield from self.learning.reported(self._on_all_rows(recipe, result)))
         scores = {"validation_errors": result.errors, "recalls": result.recalls}
         candidate = Candidate.of(
             whole.network, whole.recipe, whole.epochs, self.challenge, **scores
@@ -103,16 +128,21 @@ class _Contest:
             self.passed, self.leader = True, min(self.leader, size)
         return candidate.passed
 
-    def _confirmed(self, first: Validation, bar: float) -> Judging[Validation]:
-        """The best of many is partly luck: train again on fresh folds, and keep the worse."""
-        self.fresh.progress = self.folds.progress
-        second = yield from self.fresh.at(first.size, bar)
-        worse = max(first, second, key=lambda each: (not self._passes(each), each.errors))
-        return replace(worse, steps=first.steps + second.steps)
+    def _could_be_luck(self, result: Validation) -> bool:
+        """Not if it was chosen from no others, or clears the floor by a standard deviation."""
+        is_clear = result.errors <= self.allowed - math.sqrt(self.allowed) and result.size < self.leader
+        return not (self.is_first or is_clear)
 
-    def _on_all_rows(self, result: Validation) -> Training[Step]:
+    def _confirmed(self, recipe: Recipe, first: Validation, bar: float) -> Judging[Validation]:
+        """The best of many is partly luck: train again on fresh folds, and score both together."""
+        repeat = 1 + recipe.seed % (STORED_REPEATS - 1)
+        fresh = self._folds(replace(recipe, seed=recipe.seed + 100), repeat)
+        second = yield from fresh.at(first.size, 2 * bar - first.errors)
+        return first.pooled_with(second)
+
+    def _on_all_rows(self, recipe: Recipe, result: Validation) -> Training[Step]:
         """Train the best of the folds' networks further, now on every training row."""
-        recipe, rows = self.recipe, self.challenge.trainable
+        rows = self.challenge.trainable
         best = min(result.steps, key=lambda step: count_errors(step.network, rows))
         epochs = max(recipe.polish_epochs // 2, 2 * recipe.retrain_epochs)
         gently = replace(recipe, swaps=0, polish_epochs=epochs, rate=recipe.rate / 3)

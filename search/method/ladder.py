@@ -29,21 +29,37 @@ def descend(trainer: Trainer, spec: Spec, parent: Step | None = None) -> Iterato
         model, moves = trainer.take_over(parent.network, parent.epochs), parent.recipe.moves
         model = replace(model, sparse=spec.rules.cost != "neurons")
     else:
-        model, moves = (yield from trainer.train(trainer.start(), recipe.start_epochs)), ()
+        model, moves = (yield from _best_start(trainer)), ()
     for rung in recipe.rungs:
         if (smaller := _cut(model, rung, trainer, spec)) is not model:
             moves += (Move(trainer.epochs, "shrink", model.layers, smaller.layers),)
-            model = yield from trainer.train(smaller, recipe.retrain_epochs, recipe.leniency)
+            model = yield from trainer.train(smaller, recipe.retrain_epochs)
         if rung == recipe.rungs[-1] and recipe.polish_epochs:
             for _ in range(recipe.swaps):
                 if better := (yield from _swapped(model, rung, trainer, spec)):
                     moves += (Move(trainer.epochs, "swap", model.layers, better.layers),)
                     model = better
-            model = yield from trainer.train(model, recipe.polish_epochs, recipe.leniency)
+            model = yield from trainer.train(model, recipe.polish_epochs, settles=True)
         network = trainer.network(model)
         yield Step(network, replace(recipe, moves=moves), trainer.epochs, network.finite)
         if not network.finite:
             return
+
+
+def _best_start(trainer: Trainer) -> Training[Model]:
+    """A few neurons often settle in the wrong places, which their loss shows early."""
+    recipe, models = trainer.recipe, []
+    for _ in range(recipe.starts):
+        models.append((yield from trainer.train(trainer.start(), recipe.start_epochs)))
+    return _fittest(models, trainer)
+
+
+def _fittest(models: list[Model], trainer: Trainer) -> Model:
+    if len(models) == 1:
+        return models[0]
+    x, y = trainer.draw(4 * _ROWS)
+    with np.errstate(all="ignore"):
+        return models[np.nan_to_num([m.losses(x, y).mean() for m in models], nan=np.inf).argmin()]
 
 
 def _cut(model: Model, rung: int, trainer: Trainer, spec: Spec) -> Model:
@@ -63,10 +79,10 @@ def _cut(model: Model, rung: int, trainer: Trainer, spec: Spec) -> Model:
 
 def _swapped(model: Model, rung: int, trainer: Trainer, spec: Spec) -> Training[Model | None]:
     """Grow a neuron or some weights, and remove the least useful. None unless the loss falls."""
-    recipe, (x, y) = trainer.recipe, trainer.draw(8 * _ROWS)
+    recipe, (x, y) = trainer.recipe, trainer.draw(2 * _ROWS)
     wider: Model | None = None
     if spec.rules.cost == "weights":
-        wider = with_more_weights(model, x[:, : 2 * _ROWS], y[: 2 * _ROWS], rung // 4 + 2)
+        wider = with_more_weights(model, x, y, rung // 4 + 2)
     elif model.layers and model.layers[-1] < spec.rules.max_width:
         sample = Sample(x[:, :_ROWS], y[:_ROWS], np.ones(_ROWS, np.float32))
         activations = trainer.random.permutation(recipe.palette)[:2].tolist()
@@ -75,4 +91,4 @@ def _swapped(model: Model, rung: int, trainer: Trainer, spec: Spec) -> Training[
         return None
     wider = yield from trainer.train(wider, recipe.retrain_epochs)
     other = yield from trainer.train(_cut(wider, rung, trainer, spec), recipe.retrain_epochs)
-    return other if other.losses(x, y).mean() < model.losses(x, y).mean() else None
+    return other if _fittest([model, other], trainer) is other else None

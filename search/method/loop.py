@@ -2,7 +2,9 @@
 
 import math
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from objectives.activations import ACTIVATIONS
 from objectives.network import forward
@@ -12,6 +14,22 @@ from search.method.runtime import tensorflow
 tf = tensorflow()
 HISTORY = 256  # How many of its last gradients the loop returns.
 NOISE_WINDOWS = 65521  # A prime.
+_LEAST_PULL = 0.03  # Of a hopeless row. With none, a class that is once lost stays lost.
+
+
+class Settings(NamedTuple):
+    """Those of one step. The loop's plan holds the first step's, and what each step adds."""
+
+    step: Any
+    window: Any  # Where its noise is taken from.
+    rate: Any
+    noise: Any
+    leniency: Any
+    decay: Any
+    sparsity: Any
+    boost: Any
+    beta1: Any
+    beta2: Any
 
 
 class _Operations:
@@ -56,8 +74,14 @@ def _gradient(
     chances, truth = odds / tf.reduce_sum(odds, 0), tf.one_hot(y, logits.shape[0], axis=0)
     error = chances - truth
     if leniency is not None:  # Rows that a small model cannot get right stop pulling at it.
-        error *= tf.exp(leniency * tf.math.log(tf.reduce_sum(chances * truth, 0)))
+        error *= _LEAST_PULL + tf.exp(leniency * tf.math.log(tf.reduce_sum(chances * truth, 0)))
     return tape.gradient(logits, weights, error / y.shape[0])
+
+
+@cache
+def ready_noise(cells: int) -> Any:
+    """Enough for every window of so many cells."""
+    return tf.constant(np.random.default_rng(0).standard_normal(cells + NOISE_WINDOWS, np.float32))
 
 
 def _window(noise: Any, step: Any, shape: Any) -> Any:
@@ -73,33 +97,32 @@ def _window(noise: Any, step: Any, shape: Any) -> Any:
 def compile_loop(layout: Layout) -> Any:
     """AdamW. Given `axes`, it steps along those, not along the weights."""
 
-    def train(state: Any, wiring: Any, axes: Any, data: Any, plan: Any) -> Any:
-        done, steps, rate, slope, decay, sparsity, boost, beta1, beta2 = tf.unstack(plan)
-        (index, sign, choices), (xs, ys, noise, leniency) = wiring, data
+    def train(state: Any, wiring: Any, axes: Any, data: Any, plan: Any, steps: Any) -> Any:
+        (index, sign, choices), (xs, ys, noise, is_lenient) = wiring, data
 
         def step(i: Any, values: Any, mean: Any, square: Any, history: Any) -> Any:
             time, batch = tf.cast(i, "float32"), i % xs.shape[0]
-            x = xs[batch]
+            now = Settings(*(plan[0, n] + plan[1, n] * time for n in range(plan.shape[1])))
+            x, leniency = xs[batch], now.leniency if is_lenient else None
             if noise is not None:
-                x += _window(noise, tf.cast(done, "int32") + i, x.shape)
+                x += now.noise * _window(noise, tf.cast(now.window, "int32"), x.shape)
             weights = sign * tf.gather(values, index)
             pull = sign * _gradient(layout, choices, weights, x, ys[batch], leniency)
             gradient = tf.math.unsorted_segment_sum(pull, index, values.shape[0])
             if axes is not None:
                 history = tf.tensor_scatter_nd_update(history, [[i % HISTORY]], [gradient])
                 gradient = tf.reduce_sum(axes * tf.reshape(gradient, (axes.shape[0], -1, 1)), 1)
-            unbiased = 1 / (done + time + 1)
-            mean += tf.maximum(1 - beta1, unbiased) * (gradient - mean)
-            square += tf.maximum(1 - beta2, unbiased) * (gradient * gradient - square)
+            unbiased = 1 / (now.step + 1)
+            mean += tf.maximum(1 - now.beta1, unbiased) * (gradient - mean)
+            square += tf.maximum(1 - now.beta2, unbiased) * (gradient * gradient - square)
             move = mean * tf.math.rsqrt(square + 1e-24)
             if axes is not None:  # Flat directions can take longer steps than steep ones.
-                move *= tf.minimum((tf.reduce_max(square) / (square + 1e-24)) ** boost, 30.0)
+                move *= tf.minimum((tf.reduce_max(square) / (square + 1e-24)) ** now.boost, 30.0)
                 move = tf.reshape(tf.reduce_sum(axes * move[:, None], 2), [-1])
-            values -= (rate + slope * time) * (move + decay * values + sparsity * tf.sign(values))
+            values -= now.rate * (move + now.decay * values + now.sparsity * tf.sign(values))
             return i + 1, values, mean, square, history
 
         history = tf.zeros((HISTORY, 0 if axes is None else state[0].shape[0]))
-        last = tf.cast(steps, "int32")
-        return tf.while_loop(lambda i, *_: i < last, step, (0, *state, history))[1:]
+        return tf.while_loop(lambda i, *_: i < steps, step, (0, *state, history))[1:]
 
     return tf.function(train, jit_compile=True, autograph=False)

@@ -1,13 +1,22 @@
 """Runs the compiled loop on a model, and keeps its state between calls."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from objectives.arrays import Array
-from search.method.loop import HISTORY, compile_loop
+from search.method.loop import HISTORY, NOISE_WINDOWS, Settings, compile_loop, ready_noise
 from search.method.model import Model
 from search.method.packing import Packing
+
+
+class Pace(NamedTuple):
+    """The settings that change as training goes on."""
+
+    rate: float
+    noise: float = 0.0
+    leniency: float = 0.0
 
 
 @dataclass
@@ -22,8 +31,8 @@ class Optimiser:
     boost: float = 0.0
     decay: float = 0.0
     sparsity: float = 0.0
-    noise: Array | None = None  # A batch of cells and NOISE_WINDOWS more.
-    leniency: float | None = None
+    window: int | None = None  # Where in the ready-made noise to begin, if any is to be added.
+    is_lenient: bool = False
     spare: tuple[str, ...] = ()  # Activations for which the loop keeps room. See `Packing`.
     room: int = 0
     betas: tuple[float, float] = (0.95, 0.99)
@@ -40,20 +49,32 @@ class Optimiser:
         self.mean = self.square = np.zeros(shape, np.float32)
         self.values = self.packing.pack(self.mean.size)
 
-    def run(self, xs: Array, ys: Array, steps: int, rate: float, final_rate: float) -> Model:
+    def run(self, xs: Array, ys: Array, steps: int, first: Pace, last: Pace) -> Model:
         """Cycle through float32 (batches, features, batch) and int32 (batches, batch) arrays."""
-        slope, boost = (final_rate - rate) / steps, self.boost if self.steps else 0
-        pulls = self.decay, self.sparsity
-        plan = np.array([self.steps, steps, rate, slope, *pulls, boost, *self.betas], "float32")
+        start, end = np.array([self._settings(0, first), self._settings(steps, last)])
+        plan = np.array([start, (end - start) / steps], np.float32)
         state = self.values, self.mean, self.square
         wiring = self.packing.index, self.packing.sign, self.packing.choices
-        leniency = None if self.leniency is None else np.array(self.leniency, np.float32)
-        results = self.loop(state, wiring, self.axes, (xs, ys, self.noise, leniency), plan)
+        noise = None if self.window is None else ready_noise(xs[0].size)
+        data = xs, ys, noise, self.is_lenient
+        results = self.loop(state, wiring, self.axes, data, plan, np.array(steps, np.int32))
         self.values, self.mean, self.square, history = map(np.asarray, results)
         self.steps += steps
         if self.axes is not None and np.isfinite(history).all():
             self.axes = self._turn(self.axes, history)
         return self.packing.unpack(self.values)
+
+    def _settings(self, later: int, pace: Pace) -> Settings:
+        return Settings(
+            step=self.steps + later,
+            window=((self.window or 0) + self.steps) % NOISE_WINDOWS + later,
+            decay=self.decay,
+            sparsity=self.sparsity,
+            boost=self.boost if self.steps else 0,
+            beta1=self.betas[0],
+            beta2=self.betas[1],
+            **pace._asdict(),
+        )
 
     def _turn(self, old: Array, history: Array) -> Array:
         """Find new axes, and carry Adam's averages over to them."""

@@ -59,11 +59,14 @@ class Recipe:
     keeps_misses: bool = False  # Whether a smaller network that nearly fits is reported last.
     # With rungs, the model takes each of these costs in turn, whether or not it fits there.
     rungs: tuple[int, ...] = ()
+    starts: int = 1  # Of so many random starts, the one with the least loss goes on.
     swaps: int = 0  # At the last rung, so many neurons are offered a replacement,
     polish_epochs: int = 0  # and then the model trains for so long.
-    leniency: float = 0.0  # After the start, a row weighs its class's probability to this power.
+    leniency: float = 0.0  # By then a row weighs its class's probability to this power,
+    cooling: float = 0.0  # and this share of the noise has faded.
     margin: float = 1.0  # Standard errors by which training recall must clear its floor.
     drift: float = 0.0  # Further noise, in multiples of each input's drift along the file.
+    room: int = 0  # The width to compile for, so that smaller networks share one loop.
     pool: int = 0  # Batches drawn at a time. 0 is about an epoch's worth.
     moves: tuple[Move, ...] = ()  # What the search did to the start to reach one network.
 

@@ -11,7 +11,7 @@ from objectives.symmetry import Symmetry
 from search.method.drift import drift_of
 from search.method.loop import HISTORY, NOISE_WINDOWS
 from search.method.model import Model
-from search.method.optimiser import Optimiser
+from search.method.optimiser import Optimiser, Pace
 from search.method.progress import Progress
 from search.method.recipe import Recipe
 from search.method.scaling import Scaling
@@ -88,11 +88,7 @@ class Trainer:
 
     def draw(self, count: int) -> tuple[Array, Array]:
         """Scaled rows, favouring rare classes and rows with a high running loss."""
-        focus, hard = self.recipe.focus, np.sqrt(self.hardness)
-        chance = (1 - focus) * self.rarity / self.rarity.sum() + focus * hard / hard.sum()
-        edges = (np.cumsum(chance) * count + self.random.random()).astype(int)
-        rows = np.repeat(np.arange(len(edges)), np.diff(edges, prepend=0))
-        rows = np.resize(self.random.permutation(rows), count)
+        rows = self._drawn_rows(count)
         x = self._inputs(self.take(rows))
         if self.recipe.drift:
             x += self._drift[:, None] * self.random.standard_normal(x.shape, np.float32)
@@ -107,9 +103,12 @@ class Trainer:
         return Sample(x[:, rows], self.y[rows], (1 / chance[rows]).astype(np.float32))
 
     def train(
-        self, model: Model, epochs: int, leniency: float = 0.0
+        self, model: Model, epochs: int, settles: bool = False
     ) -> Generator[Progress, None, Model]:
-        """Warm the learning rate up, hold it, and take it down to zero over the last 40%."""
+        """Warm the learning rate up, hold it, and take it down to zero over the last 40%.
+
+        If it `settles`, the noise cools and the loss grows lenient along the way.
+        """
         recipe, batch = self.recipe, min(self.recipe.batch, len(self.y))
         optimiser = Optimiser(
             model,
@@ -117,23 +116,25 @@ class Trainer:
             boost=recipe.boost,
             decay=recipe.decay,
             sparsity=recipe.sparsity,
-            noise=self._noise(batch),
-            leniency=leniency if recipe.rungs else None,
+            window=int(self.random.integers(NOISE_WINDOWS)) if recipe.noise else None,
+            is_lenient=bool(recipe.rungs),
             spare=recipe.palette if recipe.rungs else (),
-            room=max(recipe.layers, default=0),
+            room=max([recipe.room, *recipe.layers]),
         )
         total = epochs * len(self.y) // batch
         pool = recipe.pool or (len(self.y) // batch // 64 + 1) * 64
-        between_draws = max(pool, min(16 * pool, 500 if recipe.block else 1000))
+        passes = 16 if recipe.focus else 64  # Over one pool. Hard rows change as training goes on.
+        between_draws = max(pool, min(passes * pool, 500 if recipe.block else 1000))
         warm = min(HISTORY, total // 4 + 1)
         while (done := optimiser.steps) < total:
             steps = min(total - done, between_draws if done else warm)
-            rates = recipe.rate * np.interp([done, done + steps], [0.6 * total, total], [1, 0])
+            first, last = (self._pace(step / total, settles) for step in (done, done + steps))
             if not done:  # The first gradients only measure the axes.
-                rates *= [0, 0.03 if recipe.block else 1]
+                first = first._replace(rate=0)
+                last = last._replace(rate=last.rate * (0.03 if recipe.block else 1))
             x, y = self.draw(pool * batch)
             xs = np.ascontiguousarray(x.reshape(-1, pool, batch).swapaxes(0, 1))
-            model = optimiser.run(xs, y.reshape(pool, batch), steps, *rates)
+            model = optimiser.run(xs, y.reshape(pool, batch), steps, first, last)
             self.drawn += steps * batch
             with np.errstate(all="ignore"):
                 losses = (
@@ -154,6 +155,17 @@ class Trainer:
         x, y = self.check
         return float((self.network(model).predict(x) != y).sum() * len(self.y) / len(y))
 
+    def _drawn_rows(self, count: int) -> Array:
+        """Each row as near to its share of `count` as can be, in a random order."""
+        focus = self.recipe.focus
+        if not (focus or self.recipe.balance) and count <= len(self.y):  # Quick on any table.
+            return self.random.choice(len(self.y), count, replace=False)
+        hard = np.sqrt(self.hardness)
+        chance = (1 - focus) * self.rarity / self.rarity.sum() + focus * hard / hard.sum()
+        edges = (np.cumsum(chance) * count + self.random.random()).astype(int)
+        rows = np.repeat(np.arange(len(edges)), np.diff(edges, prepend=0))
+        return np.resize(self.random.permutation(rows), count)
+
     @cached_property
     def _drift(self) -> Array:
         rows = np.sort(self.spread_evenly(_SCALING_CELLS))
@@ -166,8 +178,10 @@ class Trainer:
         with np.errstate(all="ignore"):
             return model.losses(self._inputs(self.x), self.y)
 
-    def _noise(self, batch: int) -> Array | None:
-        if not self.recipe.noise:
-            return None
-        cells = batch * self.columns + NOISE_WINDOWS
-        return np.asarray(self.recipe.noise * self.random.standard_normal(cells, np.float32))
+    def _pace(self, share: float, settles: bool) -> Pace:
+        recipe, settled = self.recipe, share if settles else 0
+        return Pace(
+            rate=recipe.rate * min(1, (1 - share) / 0.4),
+            noise=recipe.noise * (1 - recipe.cooling * settled),
+            leniency=recipe.leniency * settled,
+        )

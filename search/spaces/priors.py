@@ -7,25 +7,29 @@ import numpy as np
 
 from objectives.challenge import Challenge
 from search.problem import Problem
+from search.spaces.schedule import OPENING, is_survey
 from search.spaces.standing import Standing
 
-# A bump can enclose a region of a few dimensions, but seldom one of many.
-_FOR_FEW_COLUMNS = ("gaussian", "abs", "silu", "tanh", "relu")
-_FOR_MANY_COLUMNS = ("silu", "abs", "gaussian", "relu", "tanh")
-_SHARP = {"input_noise": 0.03, "root_sparsity": 0.0, "leniency": 0.5}  # For many rows,
-_SMOOTH = {"input_noise": 0.4, "root_sparsity": 0.15, "leniency": 0.0}  # and for few.
-USUAL = {"rate": 0.04, "decay": 0.003, "length": 4.0, "spare": 0.5, "swaps": 0, "margin": 1.5}
-_SPARSE = {"rate": 0.02, "decay": 0.02, "swaps": 2}  # Where weights are counted.
+# A wave or a bump can enclose a region of a few dimensions, but seldom one of many.
+_FEW_COLUMNS = 8
+_FOR_FEW_COLUMNS = ("sine", "gaussian", "silu", "abs", "square", "tanh", "relu")
+_FOR_MANY_COLUMNS = ("silu", "square", "sine", "abs", "gaussian", "relu", "tanh")
+USUAL = {"decay": 0.008, "spare": 0.0, "margin": 1.5, "after1": "stop"}
+# How closely a network follows its rows. Noise that cools leads it past poor minima.
+_SHARP = {"input_noise": 0.03, "cooling": 0.9, "root_sparsity": 0.0, "leniency": 0.9}
+_MIDDLING = {"input_noise": 0.1, "cooling": 0.9, "root_sparsity": 0.0, "leniency": 0.7}
+_COOLED = {"input_noise": 0.25, "cooling": 0.9, "root_sparsity": 0.0, "leniency": 0.7}
+_SMOOTH = {"input_noise": 0.4, "cooling": 0.2, "root_sparsity": 0.15, "leniency": 0.2}
+# How much it trains.
+_QUICK = {"rate": 0.07, "starts": 1, "swaps": 0, "length": 3.5}
+_CAREFUL = {"rate": 0.05, "starts": 3, "swaps": 0, "length": 6.0}
+_THOROUGH = {"rate": 0.04, "starts": 4, "swaps": 2, "length": 14.0}
+# Where weights are counted.
+_SPARSE = {"rate": 0.02, "decay": 0.02, "starts": 1, "swaps": 2, "length": 4.0}
 FIRST_WIDTH = 16
-_OPENING = 4
-FIRST_SURVEY = 8
 DRIFT = 2.0  # Later rows may wander further than the file's own stretches did.
 _LOPSIDED = 20  # Rows of the commonest class for each one of a rare class.
-_KEPT = 0.65  # The chance that each setting is inherited.
-
-
-def is_survey(number: int, standing: Standing) -> bool:
-    return number % (10 if standing.smallest == 0 else 40) == FIRST_SURVEY
+_KEPT = 0.8  # The chance that each setting is inherited.
 
 
 def given_params(
@@ -38,42 +42,71 @@ def given_params(
 def _settings(
     problem: Problem, number: int, standing: Standing, random: np.random.Generator
 ) -> dict[str, Any]:
-    """The opening trials try each activation, and later ones vary a good trial's settings."""
-    (rows, columns), known = problem.challenge.train.x.shape, sorted(problem.activations)
-    likeliest = _FOR_FEW_COLUMNS if columns <= 8 else _FOR_MANY_COLUMNS
-    firsts = [name for name in likeliest if name in known] or known
-    # With few rows for each column, either style may be right, so the opening tries both.
-    styles = [_SHARP] if rows > 150 * columns else [_SHARP, _SMOOTH]
-    styles = styles if rows > 20 * columns else styles[::-1]
-    turn, style = divmod(number, len(styles))
-    usual: dict[str, Any] = USUAL | styles[style] | {"balance": usual_balance(problem.challenge)}
-    usual |= {"after1": "stop", "activation0": firsts[turn % len(firsts)]}
-    if problem.challenge.rules.cost == "weights":  # Tables differ in how much L1 they bear.
-        usual |= _SPARSE | {"root_sparsity": (0.1, 0.17, 0.03)[number % 3]}
-        usual["start_width"] = FIRST_WIDTH * (1 + (len(problem.challenge.classes) > 10))
-        usual["input_noise"] = min(usual["input_noise"], 0.1)  # Few weights cannot average it out.
-    if is_survey(number, standing) and standing.promising:
-        quick = {"after1": "stop", "swaps": 0, "length": 2.0}
-        best = usual | standing.promising[0] | quick
-        return best if best["activation0"] in firsts else best | {"activation0": firsts[0]}
-    if number < _OPENING or not standing.promising:
-        return usual
-    good = standing.promising[random.integers(len(standing.promising))]
+    """The opening makes large changes to the best settings so far, and later trials small ones."""
+    activations = _likeliest_activations(problem)
+    usual = _usual(problem.challenge, number) | {"activation0": activations[0]}
+    if not standing.promising:
+        return usual | _opening_change(problem, number)
+    if is_survey(number, standing):  # In the one loop that is sure to be compiled.
+        known = usual | standing.winner
+        name = known["activation0"] if known["activation0"] in activations else activations[0]
+        return known | _QUICK | {"after1": "stop", "activation0": name}
+    if number < OPENING:
+        return usual | standing.promising[0] | _opening_change(problem, number)
+    place = min(*random.integers(3, size=2), len(standing.promising) - 1)
+    good = usual | standing.promising[place]
+    if problem.challenge.rules.cost == "neurons":  # More effort always helps, whatever luck says.
+        good |= _THOROUGH
     kept = {name: value for name, value in good.items() if random.random() < _KEPT}
     # Another depth, or a period, needs a loop of its own, so those are tried less often.
-    if number % 12 != 11:
-        kept["after1"] = good.get("after1", "stop")
-        kept.setdefault("activation0", firsts[random.integers(len(firsts))])
-    if number % 2:
-        kept.setdefault("root_sparsity", good.get("root_sparsity", 0.0))
+    if number % 24 != 23:
+        kept["after1"] = good["after1"]
+        kept.setdefault("activation0", activations[min(random.integers(len(activations), size=2))])
     return kept
+
+
+def _likeliest_activations(problem: Problem) -> list[str]:
+    is_narrow = len(problem.challenge.columns) <= _FEW_COLUMNS
+    likeliest = _FOR_FEW_COLUMNS if is_narrow else _FOR_MANY_COLUMNS
+    return [name for name in likeliest if name in problem.activations] or sorted(problem.activations)
+
+
+def _usual(challenge: Challenge, number: int) -> dict[str, Any]:
+    usual: dict[str, Any] = USUAL | _QUICK | _styles(challenge)[0]
+    if challenge.rules.cost == "weights":
+        usual |= _sparse(challenge, number)
+    return usual | {"balance": usual_balance(challenge)}
+
+
+def _styles(challenge: Challenge) -> tuple[dict[str, float], ...]:
+    """The likeliest first. The fewer rows there are for each column, the more noise they need."""
+    rows, columns = challenge.train.x.shape
+    if rows <= 20 * columns:
+        return _SMOOTH, _COOLED, _SHARP
+    return (_SHARP, _COOLED, _MIDDLING) if columns <= _FEW_COLUMNS else (_MIDDLING, _COOLED, _SHARP)
+
+
+def _sparse(challenge: Challenge, number: int) -> dict[str, Any]:
+    """Tables differ in how much L1 they bear. Few weights cannot average much noise out."""
+    pull = {"root_sparsity": (0.1, 0.17, 0.03)[number % 3], "input_noise": (0.03, 0.1)[number % 2]}
+    return _SPARSE | pull | {"start_width": FIRST_WIDTH * (1 + (len(challenge.classes) > 10))}
+
+
+def _opening_change(problem: Problem, number: int) -> dict[str, Any]:
+    challenge, names = problem.challenge, _likeliest_activations(problem)
+    if challenge.rules.cost == "weights":
+        return _sparse(challenge, number) | {"activation0": names[number % len(names)]}
+    first, second, third, fourth = ({"activation0": names[n % len(names)]} for n in range(4))
+    usual, other, last = _styles(challenge)
+    changes = [first | usual, second, first, other, last, third, fourth, {"swaps": 2}]
+    return (_CAREFUL if number else {}) | changes[number % len(changes)]
 
 
 def _given_drift(number: int, standing: Standing) -> dict[str, float]:
     """Distrust of drifting inputs may be given up to reach the floor, but never to save size."""
     if standing.smallest is not None:
-        return {"drift": standing.promising[0].get("drift", DRIFT)}
-    return {"drift": DRIFT} if number < 3 * _OPENING else {}
+        return {"drift": standing.winner.get("drift", DRIFT)}
+    return {"drift": DRIFT} if number < OPENING + 4 else {}
 
 
 def _parents_activations(problem: Problem) -> dict[str, str]:

@@ -12,7 +12,7 @@ from objectives.poker.hands import classify
 from search.judging.test_rows import score
 from search.method.following import follow, make_trainer
 from search.method.loop import compile_loop
-from search.method.optimiser import Optimiser
+from search.method.optimiser import Optimiser, Pace
 from search.method.packing import Layout
 from search.method.recipe import Move, Recipe
 from search.method.shrinking import Shrinker, Step
@@ -40,7 +40,7 @@ def test_the_first_step_follows_the_true_gradient_of_every_learned_value(challen
     recipe = replace(TIED, templates=mixed, shortcut="all")
     trainer = make_trainer(recipe, challenge)
     optimiser, (x, y) = Optimiser(trainer.start()), trainer.draw(512)
-    optimiser.run(x[None], y[None], 1, 0.0, 0.0)
+    optimiser.run(x[None], y[None], 1, Pace(0), Pace(0))
     packing, values = optimiser.packing, optimiser.values.astype(float)
 
     def loss(number, change):
