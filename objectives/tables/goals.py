@@ -23,7 +23,8 @@ def with_goals(challenge: Challenge, options: DataOptions, distinct: int) -> Cha
     """Fill in the reference, and the floors. `distinct` counts training rows, less their copies."""
     assert challenge.reference
     rules, folds = challenge.rules, fold_indices(challenge)
-    guesses = quick_guesses(challenge.train, folds)
+    alike = not challenge.reference.ordered
+    guesses = quick_guesses(challenge.train, folds, alike)
     reference = replace(
         challenge.reference,
         tree=guesses["tree"].accuracy,
@@ -35,7 +36,7 @@ def with_goals(challenge: Challenge, options: DataOptions, distinct: int) -> Cha
     # The quick models know no symmetry, so they cannot doubt a floor that has one to lean on.
     ambitious = 1 - rules.floor < _AMBITIOUS * (1 - reference.reachable) and not challenge.symmetry
     if ambitious or not options.has("accuracy"):
-        guesses["wide"] = wide_guesses(challenge.train, folds, alike=not reference.ordered)
+        guesses["wide"] = wide_guesses(challenge.train, folds, alike)
         reference = replace(reference, wide=guesses["wide"].accuracy)
     if not options.has("accuracy"):
         networks = {"a wide network": guesses["wide"], "a linear model": guesses["linear"]}

@@ -50,13 +50,13 @@ class Guesses:
         return bool(precision >= max(0.5, chance + 0.3 * (1 - chance)))
 
 
-def quick_guesses(rows: Rows, folds: Folds) -> dict[str, Guesses]:
+def quick_guesses(rows: Rows, folds: Folds, alike: bool) -> dict[str, Guesses]:
     models = {
         "tree": DecisionTreeClassifier(min_samples_leaf=2, random_state=0),
         "linear": LogisticRegression(max_iter=30),
         "forest": ExtraTreesClassifier(12, random_state=0),
     }
-    return _guess(models, rows, folds, _QUICK_ROWS)
+    return _guess(models, rows, _joined(folds, rows.y) if alike else folds, _QUICK_ROWS)
 
 
 def wide_guesses(rows: Rows, folds: Folds, alike: bool) -> Guesses:
@@ -94,6 +94,19 @@ def order_effect(rows: Rows, copies: Array | None) -> tuple[float, float] | None
     beyond_chance = more > 3 * math.sqrt(ordered.errors + shuffled.errors)
     large = more > max(0.01 * len(ordered.y), min(shuffled.errors / 2, 0.05 * len(ordered.y)))
     return (shuffled.accuracy, ordered.accuracy) if beyond_chance and large else None
+
+
+def _joined(folds: Folds, y: Array) -> Folds:
+    """Fewer folds, if each still leaves more rows to fit on, of every class, than a sample takes."""
+    counts = np.bincount(y)
+    spare = 1 - max(_QUICK_ROWS / len(y), _ROWS_OF_A_CLASS / counts[counts > 0].min())
+    together = max(1, min(int(spare * len(folds)), math.ceil(len(folds) / 2)))
+    joined = []
+    for start in range(0, len(folds), together):
+        fits, checks = zip(*folds[start : start + together], strict=True)
+        in_all = np.bincount(np.concatenate(fits)) == len(fits)
+        joined.append((np.flatnonzero(in_all), np.concatenate(checks)))
+    return joined
 
 
 def _is_sorted_list(x: Array) -> bool:

@@ -3,7 +3,6 @@
 from itertools import permutations
 
 import numpy as np
-import pandas as pd
 
 from objectives.arrays import Array
 from objectives.symmetry import Symmetry
@@ -13,6 +12,8 @@ class Augmenter:
     """Knows the test rows only so that it never returns one."""
 
     def __init__(self, symmetry: Symmetry, *unseen: Array) -> None:
+        import pandas as pd  # Slow to load, and no other training needs it.
+
         fields, columns = len(symmetry.fields), np.arange(unseen[0].shape[1])
         items, rest = columns[: symmetry.columns].reshape(-1, fields), columns[symmetry.columns :]
         self.orders = np.array([np.append(order, rest) for order in permutations(items)])
@@ -23,7 +24,7 @@ class Augmenter:
         self.forbidden = pd.Index(np.vstack(unseen) @ self.digits).unique()
 
     def allows(self, x: Array) -> Array:
-        return np.asarray(self.forbidden.get_indexer(pd.Index(x @ self.digits)) < 0)
+        return np.asarray(self.forbidden.get_indexer(x @ self.digits) < 0)
 
     def __call__(self, x: Array, random: np.random.Generator) -> Array:
         """Return one random variant of each allowed row, or the row if that is a test row."""

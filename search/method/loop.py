@@ -99,10 +99,11 @@ def compile_loop(layout: Layout) -> Any:
 
     def train(state: Any, wiring: Any, axes: Any, data: Any, plan: Any, steps: Any) -> Any:
         (index, sign, choices), (xs, ys, noise, is_lenient) = wiring, data
+        first, change = tf.unstack(plan)
 
         def step(i: Any, values: Any, mean: Any, square: Any, history: Any) -> Any:
             time, batch = tf.cast(i, "float32"), i % xs.shape[0]
-            now = Settings(*(plan[0, n] + plan[1, n] * time for n in range(plan.shape[1])))
+            now = Settings(*tf.unstack(first + change * time))
             x, leniency = xs[batch], now.leniency if is_lenient else None
             if noise is not None:
                 x += now.noise * _window(noise, tf.cast(now.window, "int32"), x.shape)

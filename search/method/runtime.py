@@ -7,6 +7,12 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
+# These nearly halve the time that XLA takes to compile a loop, and the loop runs no slower.
+_XLA_FLAGS = (
+    "--xla_backend_optimization_level=1 "
+    "--xla_backend_extra_options=xla_cpu_disable_new_fusion_emitters=true"
+)
+
 
 @cache
 def tensorflow() -> Any:
@@ -26,6 +32,7 @@ def tensorflow() -> Any:
 
 def tensorflow_alone() -> None:
     """For a process that only trains: TensorFlow loads a third sooner if it cannot find Keras."""
+    os.environ["XLA_FLAGS"] = f"{_XLA_FLAGS} {os.environ.get('XLA_FLAGS', '')}"  # Later ones win.
     sys.modules["keras"] = None  # type: ignore[assignment]
     try:
         tensorflow()

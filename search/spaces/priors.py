@@ -12,9 +12,9 @@ from search.spaces.standing import Standing
 
 # A wave or a bump can enclose a region of a few dimensions, but seldom one of many.
 _FEW_COLUMNS = 8
-_FOR_FEW_COLUMNS = ("sine", "gaussian", "silu", "abs", "square", "tanh", "relu")
+_FOR_FEW_COLUMNS = ("sine", "gaussian", "abs", "tanh", "silu", "square", "relu")
 _FOR_MANY_COLUMNS = ("silu", "square", "sine", "abs", "gaussian", "relu", "tanh")
-USUAL = {"decay": 0.008, "spare": 0.0, "margin": 1.5, "after1": "stop"}
+USUAL: dict[str, Any] = {"decay": 0.008, "spare": 0.0, "margin": 1.5, "after1": "stop"}
 # How closely a network follows its rows. Noise that cools leads it past poor minima.
 _SHARP = {"input_noise": 0.03, "cooling": 0.9, "root_sparsity": 0.0, "leniency": 0.9}
 _MIDDLING = {"input_noise": 0.1, "cooling": 0.9, "root_sparsity": 0.0, "leniency": 0.7}
@@ -23,9 +23,9 @@ _SMOOTH = {"input_noise": 0.4, "cooling": 0.2, "root_sparsity": 0.15, "leniency"
 # How much it trains.
 _QUICK = {"rate": 0.07, "starts": 1, "swaps": 0, "length": 3.5}
 _CAREFUL = {"rate": 0.05, "starts": 3, "swaps": 0, "length": 6.0}
-_THOROUGH = {"rate": 0.04, "starts": 4, "swaps": 2, "length": 14.0}
+_THOROUGH = {"rate": 0.05, "starts": 4, "swaps": 2, "length": 14.0}
 # Where weights are counted.
-_SPARSE = {"rate": 0.02, "decay": 0.02, "starts": 1, "swaps": 2, "length": 4.0}
+_SPARSE = {"rate": 0.02, "decay": 0.02, "swaps": 2, "length": 4.0, "cooling": 0.0, "leniency": 0.7}
 FIRST_WIDTH = 16
 DRIFT = 2.0  # Later rows may wander further than the file's own stretches did.
 _LOPSIDED = 20  # Rows of the commonest class for each one of a rare class.
@@ -43,20 +43,36 @@ def _settings(
     problem: Problem, number: int, standing: Standing, random: np.random.Generator
 ) -> dict[str, Any]:
     """The opening makes large changes to the best settings so far, and later trials small ones."""
-    activations = _likeliest_activations(problem)
-    usual = _usual(problem.challenge, number) | {"activation0": activations[0]}
-    if not standing.promising:
-        return usual | _opening_change(problem, number)
+    challenge, activations = problem.challenge, _likeliest_activations(problem)
+    usual = USUAL | _QUICK | _styles(challenge)[0]
+    usual |= {"activation0": activations[0], "balance": usual_balance(challenge)}
+    counts_weights = challenge.rules.cost == "weights"
+    if counts_weights:
+        usual |= _sparse(challenge, number)
+    promising = [usual | each for each in (*standing.nearest, standing.winner) if each] or [usual]
+    proven = usual | standing.winner if standing.winner else promising[0]
     if is_survey(number, standing):  # In the one loop that is sure to be compiled.
-        known = usual | standing.winner
-        name = known["activation0"] if known["activation0"] in activations else activations[0]
-        return known | _QUICK | {"after1": "stop", "activation0": name}
+        name = proven["activation0"] if proven["activation0"] in activations else activations[0]
+        return proven | _QUICK | {"after1": "stop", "activation0": name}
+    if number < OPENING and counts_weights:
+        return usual | {"activation0": activations[number % len(activations)]}
     if number < OPENING:
-        return usual | standing.promising[0] | _opening_change(problem, number)
-    place = min(*random.integers(3, size=2), len(standing.promising) - 1)
-    good = usual | standing.promising[place]
-    if problem.challenge.rules.cost == "neurons":  # More effort always helps, whatever luck says.
-        good |= _THOROUGH
+        # The winner's own settings come before most changes, which are measured against them.
+        return (proven if number <= 2 else promising[0]) | _opening_change(problem, number)
+    good = promising[min(*random.integers(3, size=2), len(promising) - 1)]
+    return _varied(good if counts_weights else good | _THOROUGH, activations, number, random)
+
+
+def _opening_change(problem: Problem, number: int) -> dict[str, Any]:
+    names, (_, other, last) = _likeliest_activations(problem), _styles(problem.challenge)
+    second, third, fourth = ({"activation0": names[n % len(names)]} for n in (1, 2, 3))
+    changes = [second, {}, other, last, third, fourth, {"swaps": 2}]
+    return _CAREFUL | changes[number - 1] if number else {}
+
+
+def _varied(
+    good: dict[str, Any], activations: list[str], number: int, random: np.random.Generator
+) -> dict[str, Any]:
     kept = {name: value for name, value in good.items() if random.random() < _KEPT}
     # Another depth, or a period, needs a loop of its own, so those are tried less often.
     if number % 24 != 23:
@@ -68,17 +84,11 @@ def _settings(
 def _likeliest_activations(problem: Problem) -> list[str]:
     is_narrow = len(problem.challenge.columns) <= _FEW_COLUMNS
     likeliest = _FOR_FEW_COLUMNS if is_narrow else _FOR_MANY_COLUMNS
-    return [name for name in likeliest if name in problem.activations] or sorted(problem.activations)
+    allowed = [name for name in likeliest if name in problem.activations]
+    return allowed or sorted(problem.activations)
 
 
-def _usual(challenge: Challenge, number: int) -> dict[str, Any]:
-    usual: dict[str, Any] = USUAL | _QUICK | _styles(challenge)[0]
-    if challenge.rules.cost == "weights":
-        usual |= _sparse(challenge, number)
-    return usual | {"balance": usual_balance(challenge)}
-
-
-def _styles(challenge: Challenge) -> tuple[dict[str, float], ...]:
+def _styles(challenge: Challenge) -> tuple[dict[str, Any], ...]:
     """The likeliest first. The fewer rows there are for each column, the more noise they need."""
     rows, columns = challenge.train.x.shape
     if rows <= 20 * columns:
@@ -90,16 +100,6 @@ def _sparse(challenge: Challenge, number: int) -> dict[str, Any]:
     """Tables differ in how much L1 they bear. Few weights cannot average much noise out."""
     pull = {"root_sparsity": (0.1, 0.17, 0.03)[number % 3], "input_noise": (0.03, 0.1)[number % 2]}
     return _SPARSE | pull | {"start_width": FIRST_WIDTH * (1 + (len(challenge.classes) > 10))}
-
-
-def _opening_change(problem: Problem, number: int) -> dict[str, Any]:
-    challenge, names = problem.challenge, _likeliest_activations(problem)
-    if challenge.rules.cost == "weights":
-        return _sparse(challenge, number) | {"activation0": names[number % len(names)]}
-    first, second, third, fourth = ({"activation0": names[n % len(names)]} for n in range(4))
-    usual, other, last = _styles(challenge)
-    changes = [first | usual, second, first, other, last, third, fourth, {"swaps": 2}]
-    return (_CAREFUL if number else {}) | changes[number % len(changes)]
 
 
 def _given_drift(number: int, standing: Standing) -> dict[str, float]:

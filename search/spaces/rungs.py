@@ -4,19 +4,20 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
+
 from objectives.challenge import Challenge
-from objectives.costs import column_of_each_input
+from objectives.costs import cost_of
+from objectives.network import Network
 from objectives.rules import Rules
 from search.method.recipe import Recipe
 
 
 def cost_of_start(layers: tuple[int, ...], challenge: Challenge) -> int:
     widths = [len(challenge.columns), *layers, len(challenge.classes)]
-    return {
-        "neurons": sum(layers),
-        "weights": sum(before * after for before, after in pairwise(widths)),
-        "inputs": int(column_of_each_input(challenge).max()) + 1,
-    }[challenge.rules.cost]
+    weights = tuple(np.ones(shape, bool) for shape in pairwise(widths))
+    biases = tuple(np.ones(width, bool) for width in widths[1:])
+    return cost_of(Network(weights, biases, ("relu",) * len(layers)), challenge)
 
 
 def rungs_below(top: int, aim: int | None) -> tuple[int, ...]:

@@ -12,13 +12,9 @@ _NEAREST = 2
 @dataclass(frozen=True)
 class Standing:
     smallest: int | None = None  # The cost of the best network that passed.
-    # The parameters of the later trials that missed by least, and then of the one that found it.
-    promising: list[dict[str, Any]] = field(default_factory=list)
+    winner: dict[str, Any] = field(default_factory=dict)  # The parameters of its trial,
+    nearest: list[dict[str, Any]] = field(default_factory=list)  # and of the best misses since.
     trials: int = 0  # How many have ended.
-
-    @property
-    def winner(self) -> dict[str, Any]:
-        return self.promising[-1]
 
 
 def standing_of(study: optuna.Study) -> Standing:
@@ -29,5 +25,5 @@ def standing_of(study: optuna.Study) -> Standing:
     since = min((each.number for each in passed if int(each.values[0]) == smallest), default=-1)
     missed = [each for each in pruned if each.number > since and each.intermediate_values]
     missed.sort(key=lambda trial: min(trial.intermediate_values.values()))
-    promising = [each.params for each in missed[:_NEAREST] + best]
-    return Standing(smallest, promising, len(passed) + len(pruned))
+    winner, nearest = best[0].params if best else {}, [each.params for each in missed[:_NEAREST]]
+    return Standing(smallest, winner, nearest, len(passed) + len(pruned))
