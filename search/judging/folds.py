@@ -130,7 +130,9 @@ class _Contest:
 
     def _could_be_luck(self, result: Validation) -> bool:
         """Not if it was chosen from no others, or clears the floor by a standard deviation."""
-        is_clear = result.errors <= self.allowed - math.sqrt(self.allowed) and result.size < self.leader
+        is_clear = (
+            result.errors <= self.allowed - math.sqrt(self.allowed) and result.size < self.leader
+        )
         return not (self.is_first or is_clear)
 
     def _confirmed(self, recipe: Recipe, first: Validation, bar: float) -> Judging[Validation]:

@@ -17,8 +17,8 @@ from search.method.recipe import Recipe
 from search.problem import Problem
 from search.spaces.presets import preset
 from search.spaces.priors import DRIFT, FIRST_WIDTH, USUAL, given_params, usual_balance
-from search.spaces.schedule import OPENING, is_survey
 from search.spaces.rungs import cost_of_start, rungs_below, within_epochs
+from search.spaces.schedule import OPENING, is_survey
 from search.spaces.standing import Standing
 
 _LEAST_DEEP = 6  # Fewer neurons than this are not worth splitting into layers.
