@@ -97,7 +97,7 @@ def order_effect(rows: Rows, copies: Array | None) -> tuple[float, float] | None
 
 
 def _joined(folds: Folds, y: Array) -> Folds:
-    """Fewer folds, if each still leaves more rows to fit on, of every class, than a sample takes."""
+    """Fewer folds, if each still leaves more rows of every class to fit on than a sample takes."""
     counts = np.bincount(y)
     spare = 1 - max(_QUICK_ROWS / len(y), _ROWS_OF_A_CLASS / counts[counts > 0].min())
     together = max(1, min(int(spare * len(folds)), math.ceil(len(folds) / 2)))

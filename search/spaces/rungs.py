@@ -33,8 +33,8 @@ def rungs_below(top: int, aim: int | None) -> tuple[int, ...]:
 def within_epochs(recipe: Recipe, strides: int, rules: Rules) -> Recipe:
     """Shorten every training alike, until so many strides and a polish are within the limit."""
     retrainings = strides + 2 * recipe.swaps + 2
-    needed = recipe.starts * recipe.start_epochs + retrainings * recipe.retrain_epochs
-    needed += 1.5 * recipe.polish_epochs
+    unpolished = recipe.starts * recipe.start_epochs + retrainings * recipe.retrain_epochs
+    needed = unpolished + 1.5 * recipe.polish_epochs
     lengths = ("start_epochs", "retrain_epochs", "polish_epochs")
     shorter: dict[str, Any] = {
         name: max(1, int(getattr(recipe, name) * min(1, rules.max_epochs / needed)))
