@@ -31,8 +31,7 @@ def fold_indices(
     if stored is not None and count == challenge.folds and repeat < len(stored):
         numbers = stored[repeat]
     else:
-        ordered = bool(challenge.reference and challenge.reference.ordered)
-        numbers = deal(challenge.train.y, challenge.groups, ordered, count, repeat)
+        numbers = deal(challenge.train.y, challenge.groups, challenge.is_ordered, count, repeat)
     folds = [(fit[challenge.may_train[fit]], check) for fit, check in sides(numbers)]
     if (copies := challenge.copies) is not None:
         folds = [(fit[~np.isin(copies[fit], copies[check])], check) for fit, check in folds]

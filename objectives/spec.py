@@ -75,6 +75,11 @@ class Spec:
         """Whether the test rows were taken from the training file."""
         return bool(self.encoding and self.encoding["held_out"])
 
+    @property
+    def is_ordered(self) -> bool:
+        """Whether the hold-out and the folds follow the file's order."""
+        return bool(self.reference and self.reference.ordered)
+
     def to_json(self) -> dict[str, Any]:
         return {
             "kind": self.kind,

@@ -16,7 +16,7 @@ def named_columns(roles: Roles) -> dict[str, list[str]]:
 
 
 def conflicts(options: DataOptions, spec: Spec) -> list[str]:
-    split = "ordered" if spec.reference and spec.reference.ordered else "random"
+    split = "ordered" if spec.is_ordered else "random"
     found = [_conflict("split", split, options.split)] if options.split not in (None, split) else []
     return found + _column_conflicts(options, spec)
 

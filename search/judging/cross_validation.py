@@ -173,8 +173,8 @@ class CrossValidation:
 
     def _most_errors(self, bar: float, share: float) -> float:
         """How many errors this share of the rows may hold, if all are to hold `bar`."""
-        reference, groups = self.challenge.reference, self.challenge.groups
-        if math.isinf(bar) or (reference and reference.ordered):
+        groups = self.challenge.groups
+        if math.isinf(bar) or self.challenge.is_ordered:
             return bar  # Stretches of a file differ by far more than chance.
         together = 1 if groups is None else np.mean(np.unique(groups, return_counts=True)[1] ** 2)
         return bar * share + _DOUBT * math.sqrt(together * bar * share * abs(1 - share)) + 1

@@ -40,6 +40,11 @@ def _hardness(problem: Problem) -> Array:
     return np.asarray(expected / expected.sum())
 
 
+def _doubling(sizes: list[int]) -> list[int]:
+    """The first, second, fourth and so on, and the last: a scout's fold may be far too easy."""
+    return [size for n, size in enumerate(sizes, 1) if n.bit_count() == 1 or n == len(sizes)]
+
+
 class _Contest:
     """One trial against the study's leader and its curve."""
 
@@ -53,15 +58,15 @@ class _Contest:
         self._validations: dict[tuple[Recipe, int], CrossValidation] = {}
 
     def by_rungs(self, plan: Plan) -> Judging[None]:
-        """Find the lowest rung that passes. A survey then fills in the rest of the curve."""
+        """Find the lowest rung that passes or, in a survey, judge every one for the curve."""
         sizes = [size for size in plan.recipe.rungs if plan.aim is None or size <= plan.aim]
-        if plan.aim is None:
+        if plan.surveys:
+            for size in reversed(sizes):  # Each has then only the smaller ones to beat.
+                yield from self._consider(plan.recipe_for(size), size)
+        elif plan.aim is None:
             yield from self._lowest_pass(plan, sizes)
         elif (yield from self._consider(plan.recipe_for(sizes[0]), sizes[0])) and sizes[1:]:
             yield from self._lowest_pass(plan, sizes[1:])
-        for size in sizes if plan.surveys else ():
-            if all(each.size != size for each in self.tried):
-                yield from self._consider(plan.recipe_for(size), size)
 
     def _lowest_pass(self, plan: Plan, sizes: list[int]) -> Judging[None]:
         """One fold brackets the answer. All then go from there: down if it passes, or else up."""
@@ -75,7 +80,7 @@ class _Contest:
             else:
                 hopeless = middle
         passes = yield from self._consider(plan.recipe_for(sizes[hopeful]), sizes[hopeful])
-        for size in sizes[hopeful + 1 :] if passes else reversed(sizes[:hopeful]):
+        for size in sizes[hopeful + 1 :] if passes else _doubling(sizes[:hopeful][::-1]):
             for_curve = size == sizes[0] and not self.curve
             if (yield from self._consider(plan.recipe_for(size), size, for_curve)) != passes:
                 break

@@ -112,7 +112,6 @@ def _suggest_training(trial: Trial, problem: Problem, start: Recipe, direct: boo
     # Lengths are chosen in steps, since an epoch of a small table is only a step or two.
     epochs = _STEPS * max(1, rows / 20_000) ** 0.5 * batch / (0.8 * rows)
     is_lopsided = usual_balance(challenge) > 0
-    is_ordered = challenge.reference and challenge.reference.ordered
     plain = [name for name in sorted(problem.activations) if not ACTIVATIONS[name].repeats]
     starts = trial.suggest_int("starts", 1, 8, log=True)
     swaps = trial.suggest_int("swaps", 0, 4) if challenge.rules.cost != "inputs" else 0
@@ -124,12 +123,13 @@ def _suggest_training(trial: Trial, problem: Problem, start: Recipe, direct: boo
         noise=trial.suggest_float("input_noise", 0.005, 0.8, log=True),
         cooling=trial.suggest_float("cooling", 0, 1),
         sparsity=trial.suggest_float("root_sparsity", 0, 0.3) ** 2,
-        leniency=trial.suggest_float("leniency", 0, 1),
+        # A lenient loss would let go of the very rows that drift has moved.
+        leniency=0.0 if challenge.is_ordered else trial.suggest_float("leniency", 0, 1),
         starts=starts,
         swaps=swaps,
         balance=trial.suggest_float("balance", 0, 1) if is_lopsided else 0.0,
         margin=trial.suggest_float("margin", 0.5, 3) if is_lopsided else USUAL["margin"],
-        drift=trial.suggest_float("drift", 0, DRIFT) if is_ordered else 0.0,
+        drift=trial.suggest_float("drift", 0, DRIFT) if challenge.is_ordered else 0.0,
         focus=0.0,  # Hard rows are often mislabelled ones.
         batch=batch,
         pool=max(1, min(max(rows * 3 // 4 // batch, 16), _STEPS, _POOL_CELLS // (batch * columns))),

@@ -14,6 +14,8 @@ from search.spaces.standing import Standing
 _FEW_COLUMNS = 8
 _FOR_FEW_COLUMNS = ("sine", "gaussian", "abs", "tanh", "silu", "square", "relu")
 _FOR_MANY_COLUMNS = ("silu", "square", "sine", "abs", "gaussian", "relu", "tanh")
+# Where inputs drift, later rows land where a wave has come round again, or a square has shot up.
+_FOR_ORDERED_ROWS = ("tanh", "silu", "gaussian", "abs", "relu")
 USUAL: dict[str, Any] = {"decay": 0.008, "spare": 0.0, "margin": 1.5, "after1": "stop"}
 # How closely a network follows its rows. Noise that cools leads it past poor minima.
 _SHARP = {"input_noise": 0.03, "cooling": 0.9, "root_sparsity": 0.0, "leniency": 0.9}
@@ -83,7 +85,8 @@ def _varied(
 
 def _likeliest_activations(problem: Problem) -> list[str]:
     is_narrow = len(problem.challenge.columns) <= _FEW_COLUMNS
-    likeliest = _FOR_FEW_COLUMNS if is_narrow else _FOR_MANY_COLUMNS
+    likeliest: tuple[str, ...] = _FOR_FEW_COLUMNS if is_narrow else _FOR_MANY_COLUMNS
+    likeliest = _FOR_ORDERED_ROWS if problem.challenge.is_ordered else likeliest
     allowed = [name for name in likeliest if name in problem.activations]
     return allowed or sorted(problem.activations)
 
