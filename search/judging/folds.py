@@ -65,8 +65,18 @@ class _Contest:
                 yield from self._consider(plan.recipe_for(size), size)
         elif plan.aim is None:
             yield from self._lowest_pass(plan, sizes)
-        elif (yield from self._consider(plan.recipe_for(sizes[0]), sizes[0])) and sizes[1:]:
-            yield from self._lowest_pass(plan, sizes[1:])
+        elif (yield from self._consider(plan.recipe_for(sizes[0]), sizes[0])):
+            if sizes[1:]:
+                yield from self._lowest_pass(plan, sizes[1:])
+        elif plan.direct and self.tried[-1].complete and (size := self._long_shot(sizes)):
+            yield from self._consider(plan.recipe_for(size), size)
+
+    def _long_shot(self, sizes: list[int]) -> int | None:
+        """Where the curve is flat, a much smaller network is about as likely to pass as the next."""
+        far = self.allowed + 2 * math.sqrt(self.allowed)
+        hopeless = [size for size, errors in self.curve.items() if errors > far and size]
+        least = max(hopeless, default=sizes[0] // 3)
+        return min((size for size in sizes[1:] if size > least), default=None)
 
     def _lowest_pass(self, plan: Plan, sizes: list[int]) -> Judging[None]:
         """One fold brackets the answer. All then go from there: down if it passes, or else up."""
