@@ -52,9 +52,9 @@ class FoldScores:
 
 @dataclass(frozen=True)
 class Miss:
-    """Why no network of a trial passed, and the fewest errors that one made."""
+    """The fewest errors by which a trial's networks missed, and why none passed."""
 
-    reason: str
+    reason: str | None  # None if one did pass, and it is a smaller one that missed.
     errors: float = math.inf
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import optuna
 
-from search.events import Event
+from search.events import Event, Miss
 from search.judging import folds, test_rows
 from search.problem import Problem
 from search.spaces import plain, turns
@@ -21,10 +21,12 @@ def run_trial(trial: optuna.Trial, problem: Problem, seed: int) -> Iterator[Even
     else:
         plan, parent = plain.choose(trial, problem, seed, standing), None
     yield plan.recipe
+    miss: Miss | None
     if challenge.folds:
         miss = yield from folds.judge(plan, problem, standing)
     else:
         miss = yield from test_rows.judge(plan.recipe, challenge, standing, parent)
     if miss:
         trial.report(miss.errors, 0)  # Samplers rank pruned trials by this.
+    if miss and miss.reason:
         raise optuna.TrialPruned(miss.reason)

@@ -26,8 +26,8 @@ Result = TypeVar("Result")
 Judging = Generator[Event, None, Result]
 
 
-def judge(plan: Plan, problem: Problem, standing: Standing) -> Judging[Miss | None]:
-    contest = _Contest(problem, standing)
+def judge(plan: Plan, problem: Problem, standing: Standing) -> Judging[Miss]:
+    contest = _Contest(problem, standing, plan.is_first)
     yield from contest.by_rungs(plan) if plan.recipe.rungs else contest.by_wiring(plan.recipe)
     return contest.miss()
 
@@ -48,13 +48,13 @@ def _doubling(sizes: list[int]) -> list[int]:
 class _Contest:
     """One trial against the study's leader and its curve."""
 
-    def __init__(self, problem: Problem, standing: Standing) -> None:
+    def __init__(self, problem: Problem, standing: Standing, is_first: bool) -> None:
         self.challenge, self.curve = problem.challenge, problem.archive.curve()
         self.allowed = self.challenge.rules.allowed_in_folds(len(self.challenge.train))
         self.leader = math.inf if standing.smallest is None else standing.smallest
         self.tried: list[Validation] = []
         self.passed, self.learning = False, LearningCurve()
-        self.is_first, self.hardness = standing.trials == 0, _hardness(problem)
+        self.is_first, self.hardness = is_first, _hardness(problem)
         self._validations: dict[tuple[Recipe, int], CrossValidation] = {}
 
     def by_rungs(self, plan: Plan) -> Judging[None]:
@@ -68,11 +68,11 @@ class _Contest:
         elif (yield from self._consider(plan.recipe_for(sizes[0]), sizes[0])):
             if sizes[1:]:
                 yield from self._lowest_pass(plan, sizes[1:])
-        elif plan.direct and self.tried[-1].complete and (size := self._long_shot(sizes)):
-            yield from self._consider(plan.recipe_for(size), size)
+        elif plan.direct and self.tried[-1].complete and (small := self._long_shot(sizes)):
+            yield from self._consider(plan.recipe_for(small), small)
 
     def _long_shot(self, sizes: list[int]) -> int | None:
-        """Where the curve is flat, a much smaller network is about as likely to pass as the next."""
+        """Where the curve is flat, a far smaller network is about as likely to pass as the next."""
         far = self.allowed + 2 * math.sqrt(self.allowed)
         hopeless = [size for size, errors in self.curve.items() if errors > far and size]
         least = max(hopeless, default=sizes[0] // 3)
@@ -173,9 +173,7 @@ class _Contest:
     def _errors_away(self, result: Validation) -> int:
         return max(0, result.errors - self.allowed) + rows_short(self.challenge, result.recalls)
 
-    def miss(self) -> Miss | None:
-        if self.passed:
-            return None
+    def miss(self) -> Miss:
         rules, rows = self.challenge.rules, len(self.challenge.train)
         if not self.tried:
             return Miss(f"never reached {rules.floor_text} on the training rows")
@@ -183,6 +181,8 @@ class _Contest:
         best = min(contenders or self.tried, key=self._errors_away)
         away = self._errors_away(best) if contenders else math.inf
         accuracy = f"{1 - best.errors / rows:.2%}"
+        if self.passed:
+            return Miss(None, away)
         if not contenders:
             return Miss("no better than the networks already found", away)
         if not best.complete:

@@ -34,6 +34,7 @@ class Plan:
     aim: int | None = None  # The first that is. By default, all.
     surveys: bool = False  # Whether those that cannot lead are wanted too, for the curve.
     direct: bool = False  # Whether each size has a start of its own, and is not shrunk to.
+    is_first: bool = False  # Whether it is the study's first trial.
 
     def recipe_for(self, size: int) -> Recipe:
         return replace(self.recipe, layers=(size,), rungs=(size,)) if self.direct else self.recipe
@@ -57,9 +58,10 @@ def choose(trial: Trial, problem: Problem, seed: int, standing: Standing) -> Pla
     aim = None if aim is None else max(aim, rungs[-1])
     strides = 0 if direct else sum(size >= (aim or 0) for size in rungs) + 3
     # A narrower loop runs faster, but the first trials are too short to repay compiling it.
-    room = max(layers, default=0) if number >= OPENING else max([FIRST_WIDTH, *layers])
+    shared = min(FIRST_WIDTH, challenge.rules.max_width) if number < OPENING else 0
+    room = max([shared, *layers])
     recipe = within_epochs(replace(recipe, rungs=rungs, room=room), strides, challenge.rules)
-    return Plan(recipe, aim, surveys, direct)
+    return Plan(recipe, aim, surveys, direct, is_first=number == 0)
 
 
 def _stride(number: int) -> int:

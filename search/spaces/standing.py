@@ -23,7 +23,7 @@ def standing_of(study: optuna.Study) -> Standing:
     best = sorted(passed, key=lambda trial: trial.values[0])[:1]
     smallest = int(best[0].values[0]) if best else None
     since = min((each.number for each in passed if int(each.values[0]) == smallest), default=-1)
-    missed = [each for each in pruned if each.number > since and each.intermediate_values]
+    missed = [each for each in passed + pruned if each.number >= since and each.intermediate_values]
     missed.sort(key=lambda trial: min(trial.intermediate_values.values()))
     winner, nearest = best[0].params if best else {}, [each.params for each in missed[:_NEAREST]]
     return Standing(smallest, winner, nearest, len(passed) + len(pruned))

@@ -5,9 +5,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from objectives.challenge import Rows
+from objectives.folds import deal, sides
 from objectives.loading import load_challenge
 from objectives.options import DataOptions
 from objectives.scorecard import Scorecard, as_reached
+from objectives.tables.looking import quick_guesses
 
 
 def load(x, y, **options):
@@ -70,3 +73,14 @@ def test_a_few_rows_copied_many_times_cannot_pass_by_a_little_luck():
 def test_a_tiny_table_is_still_searched():
     challenge = load(np.arange(16).reshape(8, 2) ** 2, [0] * 4 + [1] * 4, accuracy="80%")
     assert (len(challenge.train), len(challenge.test), challenge.reference.rare) == (6, 2, (0, 1))
+
+
+@pytest.mark.parametrize("rows", [300, 9000])
+def test_quick_models_guess_every_row_once_and_never_one_that_they_fitted(rows):
+    """A tree would get these coin tosses right if it had seen them."""
+    random = np.random.default_rng(0)
+    x, y = random.normal(size=(rows, 3)), random.integers(2, size=rows)
+    guesses = quick_guesses(Rows(x, y), sides(deal(y, None, False, 5)), alike=True)
+    for each in guesses.values():
+        assert np.bincount(each.y).tolist() == np.bincount(y).tolist()
+        assert each.accuracy < 0.5 + 1.5 / rows**0.5

@@ -13,7 +13,7 @@ from objectives.folds import fold_indices
 from objectives.rules import Rules
 from objectives.scoring import count_errors, recalls
 from search.events import Candidate, FoldScores
-from search.judging import cross_validation
+from search.judging import cross_validation, folds
 from search.judging.cross_validation import finished
 from search.method.following import follow, make_trainer
 from search.method.progress import Progress
@@ -76,7 +76,7 @@ def test_a_line_needs_no_hidden_layer():
 def test_a_band_goes_straight_to_one_neuron(shrunk):
     challenge, events = shrunk
     (found,) = only(Candidate, events)
-    assert found.passed and found.recipe.rungs == (4, 3, 2, 1)
+    assert found.passed and found.recipe.layers == found.recipe.rungs == (1,)
     assert count_errors(found.network, challenge.test) <= 28
     assert min(found.recalls) > 0.9
     assert [(each.size, len(each.accuracies)) for each in only(FoldScores, events)] == [(1, 3)]
@@ -102,7 +102,7 @@ def test_the_held_out_rows_change_nothing(shrunk):
 
 def test_a_fold_never_sees_the_rows_that_score_it(shrunk):
     challenge, events = shrunk
-    recipe = replace(events[0], seed=3, swaps=1)
+    recipe = replace(events[0], seed=3, starts=2, swaps=1)
     check = fold_indices(challenge)[0][1]
     x, y = challenge.train.x.copy(), challenge.train.y.copy()
     x[check], y[check] = 50 * x[check], 1 - y[check]
@@ -116,13 +116,14 @@ def test_a_fold_never_sees_the_rows_that_score_it(shrunk):
 
 def test_a_pass_that_fresh_folds_do_not_bear_out_is_no_pass(shrunk, monkeypatch):
     challenge = shrunk[0]
-    by_sum = np.array_split(np.argsort(challenge.train.x.sum(axis=1)), 3)
+    by_class = [np.flatnonzero(challenge.train.y == number) for number in (0, 1)]
 
     def unlucky(challenge, repeat):
-        """Each fresh fold holds a part of the table that the others say little about."""
-        return [(None, rows) for rows in by_sum] if repeat else fold_indices(challenge)
+        """Each fresh fold holds a class that the other lacks."""
+        return [(None, rows) for rows in by_class] if repeat else fold_indices(challenge)
 
     monkeypatch.setattr(cross_validation, "fold_indices", unlucky)
+    monkeypatch.setattr(folds._Contest, "_could_be_luck", lambda *_: True)
     events, reason = run(challenge, HIDDEN)
     assert reason and not any(found.passed for found in only(Candidate, events))
 
@@ -174,7 +175,7 @@ def test_the_space_keeps_to_the_limits(sampler):
     study = optuna.create_study()
     for number in range(60):
         study.sampler = make_sampler(sampler, number)
-        standing = Standing(None if number < 12 else 9, [{"after1": "deeper"}], number)
+        standing = Standing(None if number < 12 else 9, {}, [{"after1": "deeper"}], number)
         plan = plain.choose(trial := study.ask(), problem, number, standing)
         recipe = plan.recipe
         study.tell(trial, -len(recipe.layers))
@@ -197,3 +198,13 @@ for number in (2, 3, 8):
     environment = os.environ | {"XLA_FLAGS": f"--xla_dump_to={tmp_path}"}
     subprocess.run([sys.executable, "-c", script], cwd=ROOT, env=environment, check=True)
     assert len(list(tmp_path.glob("*before_optimizations.txt"))) == 1
+
+
+def test_a_worker_starts_without_the_libraries_that_read_tables():
+    script = """
+from search.method.runtime import tensorflow_alone
+tensorflow_alone()
+import sys, search.trial, studies.workers.worker
+sys.exit(" ".join({"keras", "pandas", "sklearn"} & set(sys.modules)) or None)
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True)
