@@ -65,10 +65,15 @@ class _Contest:
                 yield from self._consider(plan.recipe_for(size), size)
         elif plan.aim is None:
             yield from self._lowest_pass(plan, sizes)
-        elif (yield from self._consider(plan.recipe_for(sizes[0]), sizes[0])):
-            if sizes[1:]:
-                yield from self._lowest_pass(plan, sizes[1:])
-        elif plan.direct and self.tried[-1].complete and (small := self._long_shot(sizes)):
+        else:
+            yield from self._from_aim(plan, sizes)
+
+    def _from_aim(self, plan: Plan, sizes: list[int]) -> Judging[None]:
+        passes = yield from self._consider(plan.recipe_for(sizes[0]), sizes[0])
+        result = self.tried[-1]
+        if passes and sizes[1:] and (self._is_clear(result) or not plan.direct):
+            yield from self._lowest_pass(plan, sizes[1:])
+        elif plan.direct and result.complete and (small := self._long_shot(sizes)):
             yield from self._consider(plan.recipe_for(small), small)
 
     def _long_shot(self, sizes: list[int]) -> int | None:
@@ -76,7 +81,7 @@ class _Contest:
         far = self.allowed + 2 * math.sqrt(self.allowed)
         hopeless = [size for size, errors in self.curve.items() if errors > far and size]
         least = max(hopeless, default=sizes[0] // 3)
-        return min((size for size in sizes[1:] if size > least), default=None)
+        return min((size for size in sizes if least < size <= 2 * sizes[0] / 3), default=None)
 
     def _lowest_pass(self, plan: Plan, sizes: list[int]) -> Judging[None]:
         """One fold brackets the answer. All then go from there: down if it passes, or else up."""
@@ -145,10 +150,10 @@ class _Contest:
 
     def _could_be_luck(self, result: Validation) -> bool:
         """Not if it was chosen from no others, or clears the floor by a standard deviation."""
-        is_clear = (
-            result.errors <= self.allowed - math.sqrt(self.allowed) and result.size < self.leader
-        )
-        return not (self.is_first or is_clear)
+        return not (self.is_first or (self._is_clear(result) and result.size < self.leader))
+
+    def _is_clear(self, result: Validation) -> bool:
+        return result.errors <= self.allowed - math.sqrt(self.allowed)
 
     def _confirmed(self, recipe: Recipe, first: Validation, bar: float) -> Judging[Validation]:
         """The best of many is partly luck: train again on fresh folds, and score both together."""

@@ -62,13 +62,28 @@ def _settings(
         # The winner's own settings come before most changes, which are measured against them.
         return (proven if number <= 2 else promising[0]) | _opening_change(problem, number)
     good = promising[min(*random.integers(3, size=2), len(promising) - 1)]
-    return _varied(good if counts_weights else good | _THOROUGH, activations, number, random)
+    if counts_weights:
+        return _varied(good, activations, number, random)
+    return _later(good | _THOROUGH, activations, number, random)
+
+
+def _later(
+    good: dict[str, Any], activations: list[str], number: int, random: np.random.Generator
+) -> dict[str, Any]:
+    """Most changes at random do harm, so two trials in three keep to settings that are known."""
+    turn, kind = divmod(number, 3)
+    if kind == 0:
+        return good
+    if kind == 1:
+        likeliest = activations[:3]
+        return good | _COOLED | {"activation0": likeliest[(turn + 1) % len(likeliest)]}
+    return _varied(good, activations, number, random)
 
 
 def _opening_change(problem: Problem, number: int) -> dict[str, Any]:
     names, (_, other, last) = _likeliest_activations(problem), _styles(problem.challenge)
     second, third, fourth = ({"activation0": names[n % len(names)]} for n in (1, 2, 3))
-    changes = [second, {}, other, last, third, fourth, {"swaps": 2}]
+    changes = [second, {}, other, last, third, fourth, _THOROUGH | _COOLED]
     return _CAREFUL | changes[number - 1] if number else {}
 
 
