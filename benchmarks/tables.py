@@ -45,6 +45,7 @@ class Run:
     matched_s: float  # From the command's launch to the sweep's size, less TensorFlow's import.
     import_s: float
     compile_share: float
+    trainings: float
     verdict: str
 
 
@@ -88,7 +89,7 @@ def compare(folder: Path, table: str, seed: int, minutes: float) -> Run:
             env=os.environ | timing,
             check=True,
         )
-        spent = pd.read_csv(log, names=["part", "seconds"]).groupby("part").seconds.sum()
+        spent = pd.read_csv(log, names=["part", "amount"]).groupby("part").amount.sum()
         study, started = open_study(db), time.perf_counter()
         with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
             width = sweep(study.challenge())
@@ -102,6 +103,7 @@ def compare(folder: Path, table: str, seed: int, minutes: float) -> Run:
             matched_s=min(times, default=60 * minutes) - spent["import"],
             import_s=spent["import"],
             compile_share=spent.get("compile", 0) / (60 * minutes),
+            trainings=spent["trainings"],
             verdict=study.scorecard(leader).verdict if leader else "no pass",
         )
     print(run, file=sys.stderr, flush=True)
@@ -122,6 +124,7 @@ def report(runs: list[Run]) -> None:
     print(f"Geometric means over {len(both)} runs: {size:.2f} of its size, {speed:.2f} of its time")
     print(f"TensorFlow's import: {median(run.import_s for run in runs):.1f} s")
     print(f"Compiling: at most {max(run.compile_share for run in runs):.0%}")
+    print(f"Trainings in a run: {median(run.trainings for run in runs):,.0f} at the median")
     print("Held out:", pd.Series([run.verdict for run in runs]).value_counts().to_dict())
 
 

@@ -1,6 +1,6 @@
-"""The real trial, which also logs TensorFlow's import and each call that had to compile.
+"""The real trial, which also logs TensorFlow's import, each training and each compile.
 
-Select it with FEWEST_TRIAL=benchmarks.timing:timed_trial. Lines of `part,seconds` go to TIMING_LOG.
+Select it with FEWEST_TRIAL=benchmarks.timing:timed_trial. Lines of `part,amount` go to TIMING_LOG.
 """
 
 import os
@@ -11,9 +11,9 @@ from typing import Any
 from search.method.runtime import tensorflow_alone
 
 
-def _log(part: str, seconds: float) -> None:
+def _log(part: str, amount: float) -> None:
     with Path(os.environ["TIMING_LOG"]).open("a") as log:
-        print(f"{part},{seconds}", file=log)
+        print(f"{part},{amount}", file=log)
 
 
 # Processor time, since the launcher may be sharing the core.
@@ -28,6 +28,8 @@ _run = Optimiser.run
 
 
 def _timed(optimiser: Optimiser, *batches: Any) -> Any:
+    if not optimiser.steps:
+        _log("trainings", 1)
     traces, started = optimiser.loop.experimental_get_tracing_count(), time.perf_counter()
     model = _run(optimiser, *batches)
     if optimiser.loop.experimental_get_tracing_count() > traces:

@@ -6,7 +6,7 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Reference:
-    """Accuracies are cross-validated on the study's own folds."""
+    """Accuracies are cross-validated on the study's folds, some of them joined in a large table."""
 
     class_rows: tuple[int, ...]  # The training rows of each class.
     ordered: bool = False  # Whether the hold-out and the folds follow the file's order.

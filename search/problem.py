@@ -8,7 +8,7 @@ from objectives.challenge import Challenge
 from objectives.spec import Track
 from search.events import Candidate
 
-SPACE_VERSION = 2  # A study of a later version cannot be resumed.
+SPACE_VERSION = 3  # A study of a later version cannot be resumed.
 
 
 class Archive:

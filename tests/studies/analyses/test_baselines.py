@@ -12,6 +12,7 @@ from objectives.errors import FewestError
 from objectives.options import DataOptions
 from objectives.poker.deck import unordered_hands
 from search.baselines import train_plainly
+from search.method.optimiser import Pace
 from studies.analyses import baselines
 from studies.storage import Database, open_study, ranking
 from studies.storage.references import load_references
@@ -25,7 +26,7 @@ def test_plain_training_follows_keras(challenge, monkeypatch):
     monkeypatch.setattr("search.baselines._BETAS", (0, 0.999))
     rows = Rows(challenge.train.x[:32], challenge.train.y[:32])  # One batch, so order is moot.
     with monkeypatch.context() as patch:
-        patch.setattr("search.baselines._RATE", 0)
+        patch.setattr("search.baselines._PACE", Pace(rate=0))
         start = next(train_plainly(rows, (24, 16), 10, seed=0))
     assert 0.045 < max(abs(matrix).max() for matrix in start.weights) <= 0.05
     layers = [keras.layers.Dense(*each) for each in ((24, "relu"), (16, "relu"), (10, "softmax"))]
