@@ -63,7 +63,8 @@ class _Contest:
         if plan.surveys:
             for size in reversed(sizes):  # Each has then only the smaller ones to beat.
                 yield from self._consider(plan.recipe_for(size), size)
-        elif plan.aim is None:
+        # The next weight down is no likelier to pass than many fewer, as most are near zero.
+        elif plan.aim is None or self.challenge.rules.cost == "weights":
             yield from self._lowest_pass(plan, sizes)
         else:
             yield from self._from_aim(plan, sizes)
@@ -86,6 +87,7 @@ class _Contest:
     def _lowest_pass(self, plan: Plan, sizes: list[int]) -> Judging[None]:
         """One fold brackets the answer. All then go from there: down if it passes, or else up."""
         doubt = math.sqrt(self.allowed * (self.challenge.folds or 1))  # Of one fold, scaled up.
+        doubt /= 1 if plan.direct else 2  # A size that is shrunk to costs more to judge.
         hopeful, hopeless = 0, len(sizes)
         while hopeless - hopeful > 1:
             size = sizes[middle := (hopeful + hopeless) // 2]
@@ -95,7 +97,10 @@ class _Contest:
             else:
                 hopeless = middle
         passes = yield from self._consider(plan.recipe_for(sizes[hopeful]), sizes[hopeful])
-        for size in sizes[hopeful + 1 :] if passes else _doubling(sizes[:hopeful][::-1]):
+        above = sizes[:hopeful][::-1]
+        # Errors do not rise evenly as one network shrinks, so then every rung is worth a try.
+        above = _doubling(above) if plan.direct else above
+        for size in sizes[hopeful + 1 :] if passes else above:
             for_curve = size == sizes[0] and not self.curve
             if (yield from self._consider(plan.recipe_for(size), size, for_curve)) != passes:
                 break

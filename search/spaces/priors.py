@@ -27,7 +27,7 @@ _QUICK = {"rate": 0.07, "starts": 1, "swaps": 0, "length": 3.5}
 _CAREFUL = {"rate": 0.05, "starts": 3, "swaps": 0, "length": 6.0}
 _THOROUGH = {"rate": 0.05, "starts": 4, "swaps": 2, "length": 14.0}
 # Where weights are counted.
-_SPARSE = {"rate": 0.02, "decay": 0.02, "swaps": 2, "length": 4.0, "cooling": 0.0, "leniency": 0.7}
+_SPARSE = {"rate": 0.02, "decay": 0.02, "swaps": 2, "length": 4.0, "cooling": 0.0, "leniency": 1.0}
 FIRST_WIDTH = 16
 DRIFT = 2.0  # Later rows may wander further than the file's own stretches did.
 _LOPSIDED = 20  # Rows of the commonest class for each one of a rare class.
@@ -116,7 +116,9 @@ def _styles(challenge: Challenge) -> tuple[dict[str, Any], ...]:
 
 def _sparse(challenge: Challenge, number: int) -> dict[str, Any]:
     """Tables differ in how much L1 they bear. Few weights cannot average much noise out."""
-    pull = {"root_sparsity": (0.1, 0.17, 0.03)[number % 3], "input_noise": (0.03, 0.1)[number % 2]}
+    rows, columns = challenge.train.x.shape
+    noise = 0.1 if number % 2 and rows <= 150 * columns else 0.03
+    pull = {"root_sparsity": (0.1, 0.17, 0.03)[number % 3], "input_noise": noise}
     return _SPARSE | pull | {"start_width": FIRST_WIDTH * (1 + (len(challenge.classes) > 10))}
 
 
