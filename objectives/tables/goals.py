@@ -23,7 +23,7 @@ def with_goals(challenge: Challenge, options: DataOptions, distinct: int) -> Cha
     """Fill in the reference, and the floors. `distinct` counts training rows, less their copies."""
     assert challenge.reference
     rules, folds = challenge.rules, fold_indices(challenge)
-    alike = not challenge.reference.ordered
+    alike = not challenge.is_ordered
     guesses = quick_guesses(challenge.train, folds, alike)
     reference = replace(
         challenge.reference,

@@ -27,8 +27,8 @@ Judging = Generator[Event, None, Result]
 
 
 def judge(plan: Plan, problem: Problem, standing: Standing) -> Judging[Miss]:
-    contest = _Contest(problem, standing, plan.is_first)
-    yield from contest.by_rungs(plan) if plan.recipe.rungs else contest.by_wiring(plan.recipe)
+    contest = _Contest(plan, problem, standing)
+    yield from contest.by_rungs() if plan.recipe.rungs else contest.by_wiring()
     return contest.miss()
 
 
@@ -48,34 +48,35 @@ def _doubling(sizes: list[int]) -> list[int]:
 class _Contest:
     """One trial against the study's leader and its curve."""
 
-    def __init__(self, problem: Problem, standing: Standing, is_first: bool) -> None:
+    def __init__(self, plan: Plan, problem: Problem, standing: Standing) -> None:
         self.challenge, self.curve = problem.challenge, problem.archive.curve()
         self.allowed = self.challenge.rules.allowed_in_folds(len(self.challenge.train))
         self.leader = math.inf if standing.smallest is None else standing.smallest
         self.tried: list[Validation] = []
         self.passed, self.learning = False, LearningCurve()
-        self.is_first, self.hardness = is_first, _hardness(problem)
+        self.plan, self.hardness = plan, _hardness(problem)
         self._validations: dict[tuple[Recipe, int], CrossValidation] = {}
 
-    def by_rungs(self, plan: Plan) -> Judging[None]:
+    def by_rungs(self) -> Judging[None]:
         """Find the lowest rung that passes or, in a survey, judge every one for the curve."""
+        plan = self.plan
         sizes = [size for size in plan.recipe.rungs if plan.aim is None or size <= plan.aim]
         if plan.surveys:
             for size in reversed(sizes):  # Each has then only the smaller ones to beat.
-                yield from self._consider(plan.recipe_for(size), size)
+                yield from self._consider_rung(size)
         # The next weight down is no likelier to pass than many fewer, as most are near zero.
         elif plan.aim is None or self.challenge.rules.cost == "weights":
-            yield from self._lowest_pass(plan, sizes)
+            yield from self._lowest_pass(sizes)
         else:
-            yield from self._from_aim(plan, sizes)
+            yield from self._from_aim(sizes)
 
-    def _from_aim(self, plan: Plan, sizes: list[int]) -> Judging[None]:
-        passes = yield from self._consider(plan.recipe_for(sizes[0]), sizes[0])
+    def _from_aim(self, sizes: list[int]) -> Judging[None]:
+        passes = yield from self._consider_rung(sizes[0])
         result = self.tried[-1]
-        if passes and sizes[1:] and (self._is_clear(result) or not plan.direct):
-            yield from self._lowest_pass(plan, sizes[1:])
-        elif plan.direct and result.complete and (small := self._long_shot(sizes)):
-            yield from self._consider(plan.recipe_for(small), small)
+        if passes and sizes[1:] and (self._is_clear(result) or not self.plan.direct):
+            yield from self._lowest_pass(sizes[1:])
+        elif self.plan.direct and result.complete and (small := self._long_shot(sizes)):
+            yield from self._consider_rung(small)
 
     def _long_shot(self, sizes: list[int]) -> int | None:
         """Where the curve is flat, a far smaller network is about as likely to pass as the next."""
@@ -84,31 +85,31 @@ class _Contest:
         least = max(hopeless, default=sizes[0] // 3)
         return min((size for size in sizes if least < size <= 2 * sizes[0] / 3), default=None)
 
-    def _lowest_pass(self, plan: Plan, sizes: list[int]) -> Judging[None]:
+    def _lowest_pass(self, sizes: list[int]) -> Judging[None]:
         """One fold brackets the answer. All then go from there: down if it passes, or else up."""
         doubt = math.sqrt(self.allowed * (self.challenge.folds or 1))  # Of one fold, scaled up.
-        doubt /= 1 if plan.direct else 2  # A size that is shrunk to costs more to judge.
+        doubt /= 1 if self.plan.direct else 2  # A size that is shrunk to costs more to judge.
         hopeful, hopeless = 0, len(sizes)
         while hopeless - hopeful > 1:
             size = sizes[middle := (hopeful + hopeless) // 2]
-            scout = yield from self._folds(plan.recipe_for(size)).at(size, most_folds=1)
+            scout = yield from self._folds(self.plan.recipe_for(size)).at(size, most_folds=1)
             if scout.errors <= self.allowed + doubt:
                 hopeful = middle
             else:
                 hopeless = middle
-        passes = yield from self._consider(plan.recipe_for(sizes[hopeful]), sizes[hopeful])
+        passes = yield from self._consider_rung(sizes[hopeful])
         above = sizes[:hopeful][::-1]
         # Errors do not rise evenly as one network shrinks, so then every rung is worth a try.
-        above = _doubling(above) if plan.direct else above
+        above = _doubling(above) if self.plan.direct else above
         for size in sizes[hopeful + 1 :] if passes else above:
             for_curve = size == sizes[0] and not self.curve
-            if (yield from self._consider(plan.recipe_for(size), size, for_curve)) != passes:
+            if (yield from self._consider_rung(size, for_curve)) != passes:
                 break
 
-    def by_wiring(self, recipe: Recipe) -> Judging[None]:
+    def by_wiring(self) -> Judging[None]:
         """Shrink on all the training rows, and then train the wiring afresh on each fold."""
         found: dict[int, Step] = {}
-        for event in follow(recipe, self.challenge):
+        for event in follow(self.plan.recipe, self.challenge):
             if isinstance(event, Step):
                 found[cost_of(event.network, self.challenge)] = event
             else:
@@ -123,6 +124,9 @@ class _Contest:
             folds = CrossValidation(recipe, self.challenge, self.learning, self.hardness, repeat)
             self._validations[recipe, repeat] = folds
         return self._validations[recipe, repeat]
+
+    def _consider_rung(self, size: int, for_curve: bool = True) -> Judging[bool]:
+        return self._consider(self.plan.recipe_for(size), size, for_curve)
 
     def _consider(
         self, recipe: Recipe, size: int, for_curve: bool = True, whole: Step | None = None
@@ -155,7 +159,7 @@ class _Contest:
 
     def _could_be_luck(self, result: Validation) -> bool:
         """Not if it was chosen from no others, or clears the floor by a standard deviation."""
-        return not (self.is_first or (self._is_clear(result) and result.size < self.leader))
+        return not (self.plan.is_first or (self._is_clear(result) and result.size < self.leader))
 
     def _is_clear(self, result: Validation) -> bool:
         return result.errors <= self.allowed - math.sqrt(self.allowed)

@@ -99,9 +99,13 @@ def _varied(
 
 
 def _likeliest_activations(problem: Problem) -> list[str]:
-    is_narrow = len(problem.challenge.columns) <= _FEW_COLUMNS
-    likeliest: tuple[str, ...] = _FOR_FEW_COLUMNS if is_narrow else _FOR_MANY_COLUMNS
-    likeliest = _FOR_ORDERED_ROWS if problem.challenge.is_ordered else likeliest
+    likeliest: tuple[str, ...]
+    if problem.challenge.is_ordered:
+        likeliest = _FOR_ORDERED_ROWS
+    elif len(problem.challenge.columns) <= _FEW_COLUMNS:
+        likeliest = _FOR_FEW_COLUMNS
+    else:
+        likeliest = _FOR_MANY_COLUMNS
     allowed = [name for name in likeliest if name in problem.activations]
     return allowed or sorted(problem.activations)
 
