@@ -10,6 +10,7 @@ import pytest
 from werkzeug.test import Client
 
 from studies.dashboard.app import create_app
+from studies.results.status import status
 from tests.studies.dashboard.conftest import serving
 from tests.support.searches import CHEAP, new_study
 
@@ -27,6 +28,16 @@ def test_a_missing_database_is_awaited_and_not_made(tmp_path):
         path.unlink()
         client.get("/")
         assert "No study yet" in client.get("/").text
+
+
+def test_the_first_leader_may_arrive_while_the_overview_is_read(db, monkeypatch):
+    def just_before(study):
+        report = status(study)
+        assert report["leader"]
+        return report | {"leader": None, "since_improvement_s": None}
+
+    monkeypatch.setattr("studies.dashboard.pages.overview.status", just_before)
+    assert create_app(db, "poker").test_client().get("/").status_code == 200
 
 
 def test_a_wrong_file_or_study_is_refused_at_once(fewest, db, tmp_path):
